@@ -1,0 +1,66 @@
+"""What every verb's result can do."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evenface.model.errors import InputError
+from evenface.model.plain import plain
+from evenface.runtime.files import write_files
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Result:
+    """Mixed into a frozen dataclass of the model. A subclass supplies its tables and its summary."""
+
+    format: str
+
+    def tables(self) -> "dict[str, pl.DataFrame]":
+        """The result's tables by name, the main one first."""
+        raise NotImplementedError
+
+    def summary(self) -> str:
+        """The answer in a few plain sentences."""
+        raise NotImplementedError
+
+    def _documents(self) -> dict[str, str | bytes]:
+        """What `save` writes beside the JSON and the tables, by file name."""
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as its JSON has it."""
+        result: dict[str, Any] = plain(self)
+        return result
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), allow_nan=False)
+
+    def to_frame(self, table: str | None = None) -> "pl.DataFrame":
+        """One of `tables()` as a Polars frame; `.to_pandas()` converts it further."""
+        tables = self.tables()
+        name = next(iter(tables)) if table is None else table
+        if name not in tables:
+            raise InputError(f"there is no table {name!r}", f"Choose from: {', '.join(tables)}.")
+        return tables[name]
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the JSON, the tables as CSV and any report into a folder, all of them or none."""
+        write_files(Path(folder), self._files())
+
+    def _files(self) -> dict[str, str | bytes]:
+        from evenface.report.csv import csv_text
+
+        stem = self.format.removeprefix("evenface.")
+        tables = {f"{stem}-{name}.csv": csv_text(table) for name, table in self.tables().items()}
+        return {f"{stem}.json": self.to_json() + "\n", **tables, **self._documents()}
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from evenface.report.notebook import notebook_html
+
+        return notebook_html(self.summary(), self.to_frame())

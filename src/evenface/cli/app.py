@@ -1,0 +1,50 @@
+"""The `evenface` command: its table of commands and its exit codes."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from evenface._version import __version__
+from evenface.model.errors import InputError
+
+app = typer.Typer(
+    name="evenface",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # rich tracebacks can show locals, which are biometric data
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"evenface {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Whom does a face verification system fail, what do its embeddings reveal, and can both be fixed?
+
+    Exit codes: 0 done, 1 a bug, 2 bad input, 3 a gate not passed.
+
+    Example: evenface demo -o out
+    """
+
+
+# One line a command.
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        from evenface.report.terminal import print_text
+
+        print_text(f"Error: {error}", stderr=True)
+        sys.exit(2)

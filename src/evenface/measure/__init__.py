@@ -1,0 +1,1 @@
+"""Scores in, rates and disparities with intervals out."""

@@ -1,0 +1,34 @@
+"""The one error that users are meant to see."""
+
+
+class InputError(ValueError):
+    """Input that cannot be used: where it is, what is wrong, and what to do. The command exits 2.
+
+    `row` counts from 1 as the user's editor or spreadsheet does, header and title lines included.
+    """
+
+    def __init__(
+        self,
+        problem: str,
+        remedy: str = "",
+        *,
+        file: object = None,
+        row: int | None = None,
+        column: str | None = None,
+    ) -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem
+        self.remedy = remedy
+        self.file = None if file is None else str(file)
+        self.row = row
+        self.column = column
+
+    def __str__(self) -> str:
+        place = [
+            self.file,
+            None if self.row is None else f"row {self.row}",
+            None if self.column is None else f"column {self.column!r}",
+        ]
+        where = ", ".join(part for part in place if part)
+        text = f"{self.problem.rstrip('.')}. {self.remedy}".strip()
+        return f"{where}: {text}" if where else text

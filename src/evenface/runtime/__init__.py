@@ -1,0 +1,1 @@
+"""What any step needs from its process: safe writes, progress, optional packages."""

@@ -1,0 +1,45 @@
+"""Writes that either finish or leave earlier files as they were."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from evenface.model.errors import InputError
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """A path to write beside `target`, which replaces it only if the block ends without an error."""
+    draft = target.parent / f".{secrets.token_hex(6)}.partial{target.suffix}"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.is_dir():
+            raise InputError("this is a folder", "Name a file to write.", file=target)
+        try:
+            yield draft
+            _sync(draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"could not be written: {error.strerror or error}",
+            "Check the path, its permissions and the free space; earlier files are untouched.",
+            file=target,
+        ) from error
+
+
+def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> None:
+    """Write several files, and replace none of the old ones until all of the new are on disk."""
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            draft = stack.enter_context(atomic_path(folder / name))
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            _sync(draft)
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""Embeddings in, scores or exact counts of scores out."""
