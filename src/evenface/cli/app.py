@@ -1,6 +1,8 @@
 """The `evenface` command: its table of commands and its exit codes."""
 
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -37,7 +39,17 @@ def _root(
     """
 
 
-# One line a command.
+# Each is the function `command` in the file of its name.
+_COMMANDS = (
+    "demo", "check", "audit", "probe", "compare", "fit", "apply", "export",
+    "embed", "enroll", "verify", "identify", "forget",
+)  # fmt: skip
+
+for _name in _COMMANDS:
+    if find_spec(f"evenface.cli.{_name}"):
+        app.command(_name)(import_module(f"evenface.cli.{_name}").command)
+if find_spec("evenface.cli.dataset"):
+    app.add_typer(import_module("evenface.cli.dataset").app, name="dataset")
 
 
 def main() -> None:
