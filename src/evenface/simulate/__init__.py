@@ -1,0 +1,1 @@
+"""Simulated people, for the demo and for tests. Nothing here is evidence about a real system."""

@@ -1,0 +1,94 @@
+"""Embeddings of simulated people, in the shape of Balanced Faces in the Wild.
+
+A face is its group's centre, plus the person's own features, plus the photo's noise. The constants are
+set so that the groups' score distributions differ about as much as those of real encoders on BFW and LFW.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from evenface.model.arrays import Floats
+from evenface.numerics.folds import folds_by_person
+
+DIMENSION = 128
+
+
+@dataclass(frozen=True)
+class _Subgroup:
+    ethnicity: str
+    gender: str
+    crowding: float  # length of the shared centre: raises the mean impostor score
+    decay: float  # how few directions tell its people apart: widens impostor scores
+    variety: float  # how unequally its people resemble the centre: skews impostor scores
+    noise: float  # of a typical photo: lowers genuine scores
+
+
+_SUBGROUPS = (
+    _Subgroup("asian", "female", 0.62, 0.44, 0.10, 0.70),
+    _Subgroup("asian", "male", 0.56, 0.48, 0.15, 0.62),
+    _Subgroup("black", "female", 0.52, 0.50, 0.15, 0.64),
+    _Subgroup("black", "male", 0.44, 0.46, 0.42, 0.59),
+    _Subgroup("indian", "female", 0.57, 0.40, 0.10, 0.66),
+    _Subgroup("indian", "male", 0.50, 0.46, 0.20, 0.57),
+    _Subgroup("white", "female", 0.38, 0.40, 0.45, 0.63),
+    _Subgroup("white", "male", 0.32, 0.40, 0.55, 0.56),
+)
+_PERSON_SPREAD, _PHOTO_SPREAD = 0.14, 0.27  # of the noise's logarithm
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Unit float32 `vectors`, and a row of face, person, fold, gender, ethnicity and group for each."""
+
+    vectors: Floats
+    faces: pl.DataFrame
+
+
+def simulate_population(seed: int = 0, people: int = 100, photos: int = 25) -> Population:
+    """Eight subgroups of `people` people with `photos` faces each, in five folds by person."""
+    rng = np.random.default_rng(seed)
+    shared = rng.standard_normal((DIMENSION, DIMENSION))
+    traits = sorted({trait for group in _SUBGROUPS for trait in (group.ethnicity, group.gender)})
+    directions = np.linalg.qr(rng.standard_normal((DIMENSION, len(traits) + 1)))[0].T
+    towards = dict(zip(["face", *traits], directions, strict=True))
+
+    blocks = []
+    for group in _SUBGROUPS:
+        centre = 0.35 * towards["face"] + 0.72 * towards[group.ethnicity] + 0.6 * towards[group.gender]
+        axes = np.linalg.qr(shared + 0.5 * rng.standard_normal(shared.shape))[0].T
+        blocks.append(_faces(rng, group, centre, axes, people, photos))
+    return Population(np.concatenate(blocks).astype(np.float32), _table(people, photos, seed))
+
+
+def _faces(
+    rng: np.random.Generator, group: _Subgroup, centre: Floats, axes: Floats, people: int, photos: int
+) -> Floats:
+    variances = np.arange(3, DIMENSION + 3) ** -group.decay
+    features = (rng.standard_normal((people, DIMENSION)) * np.sqrt(variances / variances.sum())) @ axes
+    likeness = rng.lognormal(0, group.variety, (people, 1))
+    person = features + group.crowding * likeness * centre
+
+    difficulty = rng.lognormal(0, _PERSON_SPREAD, (people, 1, 1))
+    blur = rng.lognormal(0, _PHOTO_SPREAD, (people, photos, 1))
+    noise = rng.standard_normal((people, photos, DIMENSION)) / np.sqrt(DIMENSION)
+    faces = (person[:, None] + group.noise * difficulty * blur * noise).reshape(-1, DIMENSION)
+    unit: Floats = faces / np.linalg.norm(faces, axis=1, keepdims=True)
+    return unit
+
+
+def _table(people: int, photos: int, seed: int) -> pl.DataFrame:
+    person, photo = np.divmod(np.arange(len(_SUBGROUPS) * people * photos), photos)
+    groups = [_SUBGROUPS[index] for index in person // people]
+    names = [f"sim{index + 1:04}" for index in person]
+    return pl.DataFrame(
+        {
+            "face": [f"{name}_{index + 1:04}" for name, index in zip(names, photo, strict=True)],
+            "person": names,
+            "fold": folds_by_person(person, person // people, 5, seed) + 1,
+            "gender": [group.gender for group in groups],
+            "ethnicity": [group.ethnicity for group in groups],
+            "group": [f"{group.ethnicity}_{group.gender}" for group in groups],
+        }
+    )
