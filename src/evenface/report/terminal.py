@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from evenface.model.estimates import Finding
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def inert(text: str) -> str:
@@ -14,12 +14,24 @@ def inert(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def one_line(text: str) -> str:
+    """Inert, with line breaks and tabs spelled out too, so that a name cannot forge a line."""
+    return inert(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def printable(text: str, encoding: str | None) -> str:
+    """Text that a stream of this encoding can take."""
+    encoding = encoding or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        text = text.replace("×", "x")
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def print_text(text: str, *, stderr: bool = False) -> None:
     stream = sys.stderr if stderr else sys.stdout
-    encoding = stream.encoding or "utf-8"
-    print(inert(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    print(printable(inert(text), stream.encoding), file=stream)
 
 
 def print_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        print_text(f"{finding.severity} [{finding.code}]: {finding.message}", stderr=True)
+        print_text(one_line(f"{finding.severity} [{finding.code}]: {finding.message}"), stderr=True)

@@ -1,0 +1,39 @@
+"""Opens a report in Chromium, and holds it to what every report promises."""
+
+from contextlib import contextmanager
+
+from axe_playwright_python.sync_playwright import Axe
+
+PHONE = {"width": 375, "height": 740}
+HOSTILE = ("</script><b>x", "=1+1", "a|b\nc", "\x1b[31mred", "[link](x) *y* `z` \"q'&amp;")
+
+
+@contextmanager
+def opened(browser, path, **options):
+    """The page of a file. On leaving: no console error, and no request but for the file itself."""
+    context = browser.new_context(offline=True, **options)
+    page = context.new_page()
+    problems = []
+    page.on("console", lambda line: line.type in ("error", "warning") and problems.append(line.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    own = (path.as_uri(), "data:", "blob:")
+    page.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))
+    try:
+        page.goto(path.as_uri())
+        yield page
+        assert problems == []
+    finally:
+        context.close()
+
+
+def check_page(browser, path):
+    """Under 3 MB, quiet, offline, accessible when unfolded, and no wider than a phone. Returns its text."""
+    assert path.stat().st_size < 3_000_000
+    with opened(browser, path, viewport=PHONE) as page:
+        page.click("#unfold")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.locator("b").count() == 0, "a name became markup"
+        found = Axe().run(page).response["violations"]
+        serious = [item for item in found if item["impact"] in ("serious", "critical")]
+        assert [(item["id"], item["nodes"][0]["html"]) for item in serious] == []
+        return page.inner_text("body")
