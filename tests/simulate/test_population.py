@@ -13,7 +13,7 @@ def population():
 
 
 def contrasts(groups):
-    """How far groups differ, given each one's (impostor, genuine) scores. Means are in standard deviations."""
+    """How far groups differ, given each one's (impostor, genuine) scores. Means are in SDs."""
     found = {}
     for kind, scores in zip(("impostor", "genuine"), zip(*groups, strict=True), strict=True):
         spreads = np.array([s.std() for s in scores])

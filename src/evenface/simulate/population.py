@@ -29,11 +29,11 @@ _SUBGROUPS = (
     _Subgroup("asian", "female", 0.62, 0.44, 0.10, 0.70),
     _Subgroup("asian", "male", 0.56, 0.48, 0.15, 0.62),
     _Subgroup("black", "female", 0.52, 0.50, 0.15, 0.64),
-    _Subgroup("black", "male", 0.44, 0.46, 0.42, 0.59),
+    _Subgroup("black", "male", 0.42, 0.30, 0.42, 0.59),
     _Subgroup("indian", "female", 0.57, 0.40, 0.10, 0.66),
     _Subgroup("indian", "male", 0.50, 0.46, 0.20, 0.57),
-    _Subgroup("white", "female", 0.38, 0.40, 0.45, 0.63),
-    _Subgroup("white", "male", 0.32, 0.40, 0.55, 0.56),
+    _Subgroup("white", "female", 0.37, 0.30, 0.45, 0.63),
+    _Subgroup("white", "male", 0.30, 0.30, 0.55, 0.56),
 )
 _PERSON_SPREAD, _PHOTO_SPREAD = 0.14, 0.27  # of the noise's logarithm
 
