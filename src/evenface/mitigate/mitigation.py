@@ -1,0 +1,118 @@
+"""A fitted mitigation, and how it is applied."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenface.mitigate.method import Method, Tensors
+from evenface.mitigate.people import People
+from evenface.mitigate.vectors import by_blocks, unit, unit_input
+from evenface.model.adjustment import Adjustment
+from evenface.model.arrays import Bools, Floats, Ints
+from evenface.model.data import MISSING, Faces
+from evenface.model.errors import InputError
+from evenface.model.estimates import Finding
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mitigation:
+    """`tensors` are float32. `notes` are the findings of the fit; they are not stored in the file."""
+
+    method: str
+    recipe: Method
+    dimension: int
+    output_dimension: int
+    attributes: tuple[str, ...]
+    groups: tuple[str, ...]
+    settings: Mapping[str, float]
+    tensors: Tensors
+    people: People
+    notes: tuple[Finding, ...] = ()
+
+    @property
+    def adjusts_scores(self) -> bool:
+        return self.recipe.map is None
+
+    def check_dimension(self, dimension: int, file: object = None) -> None:
+        if dimension != self.dimension:
+            raise InputError(
+                f"the embeddings have {dimension} dimensions, but the mitigation was fitted on "
+                f"{self.dimension}",
+                "Use embeddings from the encoder that it was fitted for, or fit one for this encoder.",
+                file=file,
+            )
+
+    def check_maps_vectors(self, file: object = None) -> None:
+        if self.adjusts_scores:
+            raise InputError(
+                f"{self.method} adjusts the scores of pairs, so it has no vectors to give",
+                "See its effect with `evenface audit --mitigation FILE`, or fit a method that maps "
+                "vectors, such as transport.",
+                file=file,
+            )
+
+    def transform(self, vectors: Floats) -> Floats:
+        """Unit float32 vectors, each from its own row alone. A method that adjusts scores only normalises."""
+        self.check_dimension(vectors.shape[1])
+        return by_blocks(lambda block: self.map(unit_input(block)), vectors, self.output_dimension)
+
+    def map(self, x: Floats) -> Floats:
+        """From unit vectors to unit vectors. NaN rows stay NaN, since no step mixes rows."""
+        return x if self.recipe.map is None else unit(self.recipe.map(self.tensors, x))
+
+    def adjustment(self, vectors: Floats, faces: Faces) -> Adjustment:
+        """What turns the cosines of these faces into this method's scores."""
+        if self.recipe.adjust is None:
+            raise ValueError(f"{self.method} maps vectors: use transform")
+        group = self._group_of(faces) if self.recipe.needs_groups else np.full(len(vectors), MISSING)
+        return self.recipe.adjust(self.tensors, np.nan_to_num(self.transform(vectors), copy=False), group)
+
+    def fitted_on(self, faces: Faces) -> Bools:
+        """For each face, whether its person, by name, was among those fitted on."""
+        return self.people.among(faces.person.names)[faces.person.codes]
+
+    def findings(self, faces: Faces) -> tuple[Finding, ...]:
+        """What a reader must know when this mitigation is judged on these faces."""
+        people = len(np.unique(faces.person.codes))
+        findings = []
+        if seen := len(np.unique(faces.person.codes[self.fitted_on(faces)])):
+            message = (
+                f"{seen:,} of these {people:,} people have the name of someone the mitigation was "
+                "fitted on. If they are the same people, the figures do not predict how it does on others: "
+                "judge it on people it has not seen, or use `evenface compare`."
+            )
+            findings.append(Finding("fitted-people", "warning", message))
+        if self.recipe.needs_groups and (unknown := int((self._group_of(faces) == MISSING).sum())):
+            message = (
+                f"{unknown:,} faces are in none of the groups that the mitigation was fitted on, "
+                "and keep the global threshold."
+            )
+            findings.append(Finding("unfitted-groups", "warning", message))
+        return tuple(findings)
+
+    def _group_of(self, faces: Faces) -> Ints:
+        """Each face's place in `groups`, in whatever order the attributes were given this time."""
+        given = {name.casefold(): labels for name, labels in faces.attributes.items()}
+        parts = [given.get(name.casefold()) for name in self.attributes]
+        labels = [part for part in parts if part is not None]
+        if not labels or len(labels) < len(parts):
+            labels = [] if faces.group is None else [faces.group]
+        group = np.full(len(faces), MISSING)
+        if labels:
+            crossed, row = np.unique(
+                np.stack([part.codes for part in labels], 1), axis=0, return_inverse=True
+            )
+            place = {name: index for index, name in enumerate(self.groups)}
+            for index, codes in enumerate(crossed):
+                if MISSING not in codes:
+                    name = "/".join(part.names[code] for part, code in zip(labels, codes, strict=True))
+                    group[row.ravel() == index] = place.get(name, MISSING)
+        if (group == MISSING).all():
+            flags = " ".join(f"--group {name}" for name in self.attributes)
+            raise InputError(
+                f"{self.method} needs each face's group, and no face is in one of its groups "
+                f"({', '.join(self.groups)})",
+                f"Give the attributes that it was fitted with: {flags}.",
+            )
+        return group

@@ -1,0 +1,75 @@
+"""Which faces a mitigation is fitted on, and whether they are enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenface.mitigate.method import Training
+from evenface.mitigate.vectors import by_blocks, unit_input
+from evenface.model.arrays import Floats
+from evenface.model.data import MISSING, Faces
+from evenface.model.errors import InputError
+from evenface.model.estimates import Finding
+
+MOST_GROUPS = 64
+MOST_DIMENSIONS = 4096
+LEAST_PEOPLE = 10
+FEW_PEOPLE = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    training: Training
+    groups: tuple[str, ...]
+    people: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def prepare(vectors: Floats, faces: Faces, *, fmr: float, seed: int) -> Prepared:
+    if faces.group is None:
+        raise InputError("a mitigation needs groups to fit on", "Name an attribute with --group COLUMN.")
+    if not 2 <= vectors.shape[1] <= MOST_DIMENSIONS:
+        raise InputError(
+            f"the embeddings have {vectors.shape[1]:,} dimensions",
+            f"A mitigation takes 2 to {MOST_DIMENSIONS:,}.",
+        )
+    if not 0 < fmr < 1:
+        raise InputError(f"the target FMR is {fmr}", "Give a rate between 0 and 1, such as 0.001.")
+    rows = np.flatnonzero(~np.isnan(vectors[:, 0]) & (faces.group.codes != MISSING))
+    person_codes, person = np.unique(faces.person.codes[rows], return_inverse=True)
+    group_codes, first, group = np.unique(faces.group.codes[rows], return_index=True, return_inverse=True)
+    groups = tuple(faces.group.names[code] for code in group_codes)
+    sizes = np.bincount(np.unique(np.stack([group, person]), axis=1)[0], minlength=len(groups))
+    _check_enough(len(person_codes), sizes.tolist())
+
+    x = by_blocks(unit_input, vectors[rows], vectors.shape[1])
+    if np.ptp(x, axis=0).max() < 1e-5:
+        raise InputError("the embeddings all point the same way", "Check the encoder's output.")
+    attributes = list(faces.attributes.values()) or [faces.group]
+    levels = [np.unique(labels.codes[rows[first]], return_inverse=True)[1] for labels in attributes]
+    findings = []
+    if left := len(faces) - len(rows):
+        message = f"{left:,} of {len(faces):,} faces were not found or have no group, and were not fitted on."
+        findings.append(Finding("faces-not-fitted", "info", message))
+    if few := [f"{name} ({size})" for name, size in zip(groups, sizes, strict=True) if size < FEW_PEOPLE]:
+        message = f"Fewer than {FEW_PEOPLE} people to fit on in: {', '.join(few)}. Expect less for them."
+        findings.append(Finding("few-people-to-fit", "warning", message))
+    return Prepared(
+        Training(x, person, group, np.stack(levels, 1), fmr, seed),
+        groups,
+        tuple(faces.person.names[code] for code in person_codes),
+        tuple(findings),
+    )
+
+
+def _check_enough(people: int, sizes: list[int]) -> None:
+    if len(sizes) > MOST_GROUPS:
+        raise InputError(
+            f"there are {len(sizes):,} groups, and a mitigation takes at most {MOST_GROUPS}",
+            "Merge groups, or cross fewer attributes.",
+        )
+    if people < LEAST_PEOPLE or sum(size >= 2 for size in sizes) < 2:
+        raise InputError(
+            f"too little to fit on: {people} people with a face and a group, in {len(sizes)} group(s)",
+            f"It takes at least {LEAST_PEOPLE} people, and two groups of two people or more.",
+        )
