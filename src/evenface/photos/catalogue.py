@@ -1,0 +1,131 @@
+"""The models that have names, and where their files come from."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from evenface.model.errors import InputError
+
+
+@dataclass(frozen=True)
+class Published:
+    """A file as its makers publish it: in a Hugging Face repository, or else in the `mtcnn` package."""
+
+    file: str
+    sha256: str
+    licence: str
+    repository: str | None = None
+
+
+YUNET = Published(
+    "face_detection_yunet_2023mar.onnx",
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    "MIT",
+    "opencv/face_detection_yunet",
+)
+SFACE = Published(
+    "face_recognition_sface_2021dec.onnx",
+    "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    "Apache-2.0",
+    "opencv/face_recognition_sface",
+)
+AURAFACE = Published(
+    "glintr100.onnx",
+    "a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
+    "Apache-2.0",
+    "fal/AuraFace-v1",
+)
+MTCNN = (
+    Published("pnet.lz4", "ea6b0c3e685ebee3165326ad6484acc95f2ef78f1c94fbf40a55704fa989f7b5", "MIT"),
+    Published("rnet.lz4", "cb00e6460f3c98b0bfafaba3c0a0ded4bdf6e62cee7174d969e8670d7e757fee", "MIT"),
+    Published("onet.lz4", "94f6ea2f4cf985275ee958cdd762d17b6009348a4fb9d8c6be39ba73ffd22ca3", "MIT"),
+)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A file on this machine, and what it should be if it was asked for by name."""
+
+    path: Path
+    sha256: str
+    published: Published | None = None
+
+    @property
+    def pinned(self) -> bool:
+        return self.published is not None and self.sha256 == self.published.sha256
+
+
+def models_folder(given: str | os.PathLike[str] | None) -> Path | None:
+    """The folder from `--models`, else from EVENFACE_MODELS."""
+    name = given or os.environ.get("EVENFACE_MODELS")
+    if not name:
+        return None
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        raise InputError(
+            "this folder of models does not exist", "Check --models or EVENFACE_MODELS.", file=name
+        )
+    return folder
+
+
+def local_weights(path: Path, published: Published | None = None) -> Weights:
+    try:
+        with path.open("rb") as file:
+            return Weights(path, hashlib.file_digest(file, "sha256").hexdigest(), published)
+    except OSError as error:
+        raise InputError(
+            f"the model cannot be read: {error.strerror}", "Check the path.", file=path
+        ) from error
+
+
+def find_weights(published: Published, folder: Path | None) -> Weights:
+    """With a folder, nothing is downloaded. A download must have the pinned hash; a local file need not."""
+    if folder is not None and (folder / published.file).exists():
+        return local_weights(folder / published.file, published)
+    if published.repository is None:
+        return local_weights(_in_mtcnn_package(published.file), published)
+    if folder is not None:
+        raise InputError(
+            f"{published.file} is not in this folder of models",
+            f"Add it with: hf download {published.repository} {published.file} --local-dir DIR",
+            file=folder,
+        )
+    return _from_hub(published, published.repository)
+
+
+def _from_hub(published: Published, repository: str) -> Weights:
+    import huggingface_hub as hub
+
+    cached = hub.try_to_load_from_cache(repository, published.file)
+    if isinstance(cached, str) and (weights := local_weights(Path(cached), published)).pinned:
+        return weights
+    remedy = "Put the file in a folder, and name that with --models or EVENFACE_MODELS."
+    try:
+        path = hub.hf_hub_download(repository, published.file, force_download=isinstance(cached, str))
+    except Exception as error:  # the client raises OSError, ValueError and its HTTP library's own errors
+        raise InputError(
+            f"{published.file} could not be downloaded from the Hugging Face repository {repository} "
+            f"({type(error.__cause__ or error).__name__})",
+            remedy,
+        ) from error
+    weights = local_weights(Path(path), published)
+    if not weights.pinned:
+        raise InputError(
+            f"{repository} served a {published.file} with SHA-256 {weights.sha256}, not {published.sha256}",
+            remedy,
+        )
+    return weights
+
+
+def _in_mtcnn_package(file: str) -> Path:
+    """The package is never imported, so it needs no TensorFlow."""
+    try:
+        return Path(str(metadata.distribution("mtcnn").locate_file(f"mtcnn/assets/weights/{file}")))
+    except metadata.PackageNotFoundError:
+        raise InputError(
+            f"MTCNN's weights ({file}) were not found",
+            "Add them with `pip install mtcnn==1.0.0`, or copy pnet.lz4, rnet.lz4 and onet.lz4 from that "
+            "package into the --models folder.",
+        ) from None

@@ -1,0 +1,84 @@
+"""What the detectors share: their output, and the rule that picks one face."""
+
+from dataclasses import dataclass
+from typing import Protocol, cast
+
+import cv2
+import numpy as np
+
+from evenface.model.arrays import Floats, Ints
+from evenface.photos.align import template
+from evenface.photos.images import Pixels
+
+CHOICE = "the face with the largest box area less twice its squared distance from the photo's centre"
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Boxes (left, top, right, bottom), five (x, y) landmarks each, and the detector's confidence."""
+
+    boxes: Floats
+    landmarks: Floats
+    scores: Floats
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def take(self, rows: Ints) -> "Detections":
+        return Detections(self.boxes[rows], self.landmarks[rows], self.scores[rows])
+
+    def scaled(self, factor: float) -> "Detections":
+        return Detections(self.boxes * factor, self.landmarks * factor, self.scores)
+
+    def subject(self, pixels: Pixels) -> int:
+        """See CHOICE."""
+        area = np.prod(self.boxes[:, 2:] - self.boxes[:, :2], axis=1)
+        offset = (self.boxes[:, :2] + self.boxes[:, 2:] - pixels.shape[1::-1]) / 2
+        return int(np.argmax(area - 2 * (offset**2).sum(axis=1)))
+
+
+NO_FACES = Detections(np.empty((0, 4)), np.empty((0, 5, 2)), np.empty(0))
+
+
+class Detector(Protocol):
+    def __call__(self, pixels: Pixels) -> Detections: ...
+
+
+def whole_crop(pixels: Pixels) -> Detections:
+    """The detector `none`: the photo is already aligned to the template for its size."""
+    height, width = pixels.shape[:2]
+    return Detections(
+        np.array([[0.0, 0, width, height]]), template((width, height))[None], np.array([np.nan])
+    )
+
+
+def joined(parts: list[Detections]) -> Detections:
+    return Detections(
+        np.concatenate([part.boxes for part in parts]),
+        np.concatenate([part.landmarks for part in parts]),
+        np.concatenate([part.scores for part in parts]),
+    )
+
+
+def suppress(boxes: Floats, scores: Floats, overlap: float, *, of_smaller: bool = False) -> Ints:
+    """Rows kept by non-maximum suppression. Overlap is a share of the union, or of the smaller box."""
+    areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
+    waiting = np.argsort(-scores, kind="stable")
+    kept = []
+    while len(waiting):
+        best, rest = waiting[0], waiting[1:]
+        kept.append(best)
+        sides = np.minimum(boxes[best, 2:], boxes[rest, 2:]) - np.maximum(boxes[best, :2], boxes[rest, :2])
+        shared = np.prod(np.maximum(sides, 0), axis=1)
+        whole = np.minimum(areas[best], areas[rest]) if of_smaller else areas[best] + areas[rest] - shared
+        waiting = rest[shared <= overlap * whole]
+    return np.array(kept, dtype=np.intp)
+
+
+def within(pixels: Pixels, side: float) -> tuple[Pixels, float]:
+    """The picture shrunk until its longer side fits, and the factor that restores its coordinates."""
+    factor = max(pixels.shape[:2]) / side
+    if factor <= 1:
+        return pixels, 1.0
+    height, width = (max(1, round(length / factor)) for length in pixels.shape[:2])
+    return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)), factor

@@ -1,0 +1,61 @@
+"""ONNX files as onnxruntime sessions."""
+
+from pathlib import Path
+
+import onnx
+import onnxruntime
+from google.protobuf.message import DecodeError
+
+from evenface.model.errors import InputError
+from evenface.photos.rewrites import fold_block_quantised, split_prelu
+
+Session = onnxruntime.InferenceSession
+
+
+def load_graph(path: Path) -> onnx.ModelProto:
+    """The model, with its weights as plain constants so that onnxruntime can fuse its layers."""
+    try:
+        model = onnx.load(path, format="protobuf")
+    except (DecodeError, OSError, ValueError, onnx.checker.ValidationError) as error:
+        raise _not_onnx(path) from error
+    graph = model.graph
+    if not graph.node:
+        raise _not_onnx(path)
+    fed = {name for node in graph.node for name in node.input} - {weight.name for weight in graph.initializer}
+    inputs = [value for value in graph.input if value.name in fed]
+    del graph.input[:]
+    graph.input.extend(inputs)
+    model.ir_version = max(model.ir_version, 4)  # earlier versions list every weight as an input
+    fold_block_quantised(graph)
+    split_prelu(graph)
+    return model
+
+
+def free_size(model: onnx.ModelProto) -> None:
+    """Let a fully convolutional model take any height and width, whatever it was exported with."""
+    for axis, name in zip(model.graph.input[0].type.tensor_type.shape.dim[2:], "HW", strict=False):
+        axis.dim_param = name
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    del model.graph.value_info[:]
+
+
+def open_session(model: onnx.ModelProto, name: str) -> Session:
+    """One thread a call: the cores go to separate photos, so the result cannot depend on their number."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return Session(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise InputError(
+            f"onnxruntime cannot load this model: {error}", "Export it again.", file=name
+        ) from error
+
+
+def _not_onnx(path: Path) -> InputError:
+    return InputError(
+        "this is not a whole ONNX model",
+        "Download it again; a file of about 130 bytes is a Git LFS pointer.",
+        file=path,
+    )

@@ -1,0 +1,94 @@
+"""The paper's detector, MTCNN: propose windows on a pyramid, refine them, then place the landmarks."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from evenface.model.arrays import Floats
+from evenface.photos.catalogue import Weights
+from evenface.photos.detections import NO_FACES, Detections, suppress, within
+from evenface.photos.graphs import Session
+from evenface.photos.images import Pixels
+from evenface.photos.mtcnn_networks import open_network
+
+CONFIDENCES = (0.6, 0.7, 0.8)  # of the three stages; these and the pyramid are the `mtcnn` package's defaults
+_SMALLEST_FACE = 20
+_PYRAMID_STEP = 0.709
+_WINDOW = 12
+
+
+class Mtcnn:
+    def __init__(self, weights: Sequence[Weights]) -> None:
+        self._propose, self._refine, self._place = map(open_network, weights)
+
+    def __call__(self, pixels: Pixels) -> Detections:
+        found = self._search(pixels, 640)
+        return self._search(pixels, 1600) if not len(found) and max(pixels.shape[:2]) > 800 else found
+
+    def _search(self, pixels: Pixels, side: int) -> Detections:
+        small, factor = within(pixels, side)
+        image = (small.astype(np.float32) - np.float32(127.5)) / np.float32(128)
+        boxes = self._proposals(image)
+        if not len(boxes):
+            return NO_FACES
+        boxes, scores, (offsets,) = _judge(self._refine, image, boxes, 24, CONFIDENCES[1])
+        kept = suppress(boxes, scores, 0.7)
+        boxes = _squared(_shifted(boxes[kept], offsets[kept]))
+        if not len(boxes):
+            return NO_FACES
+        boxes, scores, (offsets, points) = _judge(self._place, image, boxes, 48, CONFIDENCES[2])
+        corner, sides = boxes[:, None, :2], boxes[:, None, 2:] - boxes[:, None, :2]
+        landmarks = (
+            corner + sides * points.reshape(-1, 2, 5).transpose(0, 2, 1) - 0.5
+        )  # edges to pixel centres
+        found = Detections(_shifted(boxes, offsets), landmarks, scores).scaled(factor)
+        return found.take(suppress(found.boxes, scores, 0.7, of_smaller=True))
+
+    def _proposals(self, image: Floats) -> Floats:
+        rows = [np.empty((0, 9))]  # box, offsets, score
+        scale = _WINDOW / _SMALLEST_FACE
+        while min(image.shape[:2]) * scale >= _WINDOW:
+            level = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            offsets, logits = (y[0] for y in self._propose.run(None, {"x": level.transpose(2, 0, 1)[None]}))
+            scores = expit(logits[1] - logits[0])
+            ys, xs = np.nonzero(scores > CONFIDENCES[0])
+            boxes = (2 * np.stack([xs, ys, xs, ys], axis=1) + (0, 0, _WINDOW, _WINDOW)) / scale
+            windows = np.column_stack([boxes, offsets[:, ys, xs].T, scores[ys, xs]])
+            rows.append(windows[suppress(boxes, windows[:, 8], 0.5)])
+            scale *= _PYRAMID_STEP
+        windows = np.concatenate(rows)
+        windows = windows[suppress(windows[:, :4], windows[:, 8], 0.7)]
+        return _squared(_shifted(windows[:, :4], windows[:, 4:8]))
+
+
+def _judge(
+    network: Session, image: Floats, boxes: Floats, side: int, confidence: float
+) -> tuple[Floats, Floats, list[Floats]]:
+    """The boxes that the network takes for faces, its scores, and its other outputs for them."""
+    boxes = np.rint(boxes)
+    patches = np.stack([_patch(image, box, side) for box in boxes]).transpose(0, 3, 1, 2)
+    *outputs, logits = network.run(None, {"x": patches})
+    scores = expit(logits[:, 1] - logits[:, 0])
+    kept = scores > confidence
+    return boxes[kept], scores[kept], [output[kept] for output in outputs]
+
+
+def _patch(image: Floats, box: Floats, side: int) -> Floats:
+    left, top, right, bottom = box.astype(int)
+    shift = np.array([[1.0, 0, -left], [0, 1, -top]])
+    patch = cv2.warpAffine(
+        image, shift, (max(1, right - left), max(1, bottom - top)), flags=cv2.INTER_NEAREST
+    )
+    return np.asarray(cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA), np.float32)
+
+
+def _shifted(boxes: Floats, offsets: Floats) -> Floats:
+    return boxes + offsets * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+
+
+def _squared(boxes: Floats) -> Floats:
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    halves = (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True) / 2
+    return np.hstack([centres - halves, centres + halves])

@@ -1,0 +1,137 @@
+"""One photo through the paper's Fig. 1: detect, align, encode; and its skin tone."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from evenface.model.arrays import Floats
+from evenface.model.errors import InputError
+from evenface.model.photos import Status
+from evenface.photos import catalogue
+from evenface.photos.align import align
+from evenface.photos.catalogue import Weights, find_weights, local_weights, models_folder
+from evenface.photos.detections import Detector, whole_crop
+from evenface.photos.images import PhotoSource, Pixels, UnusablePhoto, read_picture
+from evenface.photos.mask import face_and_skin
+from evenface.photos.networks import CropNetwork, Preprocessing
+from evenface.photos.skin import Tone, skin_tone
+from evenface.photos.yunet import YuNet
+
+
+def _mtcnn(weights: list[Weights]) -> Detector:
+    from evenface.photos.mtcnn import Mtcnn
+
+    return Mtcnn(weights)
+
+
+DETECTORS: dict[str, tuple[tuple[catalogue.Published, ...], Callable[[list[Weights]], Detector]]] = {
+    "yunet": ((catalogue.YUNET,), lambda weights: YuNet(weights[0].path)),
+    "mtcnn": (catalogue.MTCNN, _mtcnn),
+    "none": ((), lambda _weights: whole_crop),
+}
+ENCODERS = {
+    "sface": (catalogue.SFACE, Preprocessing((112, 112), "rgb", (0.0,), (1.0,))),
+    "arcface": (catalogue.AURAFACE, Preprocessing()),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What became of one photo. `box` and `landmarks` are in the pixels of the upright photo."""
+
+    status: Status
+    note: str | None = None
+    faces_found: int | None = None
+    confidence: float | None = None
+    box: Floats | None = None
+    landmarks: Floats | None = None
+    tone: Tone = field(default_factory=Tone)
+    vector: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    detector_name: str
+    detector: Detector
+    detector_weights: list[Weights]
+    encoder: CropNetwork
+    encoder_weights: Weights
+    flip: bool
+
+    @property
+    def identity(self) -> str:
+        """Equal for two runs exactly when their encoders turn a crop into the same vector."""
+        flip = "flip" if self.flip else "no-flip"
+        return f"sha256:{self.encoder_weights.sha256} {self.encoder.preprocessing()} {flip}"
+
+    def __call__(self, photo: PhotoSource) -> Outcome:
+        try:
+            picture = read_picture(photo)
+        except UnusablePhoto as error:
+            return Outcome(error.status, str(error))
+        pixels = picture.pixels
+        found = self.detector(pixels)
+        if not len(found):
+            return Outcome("no face", faces_found=0)
+        chosen = found.subject(pixels)
+        landmarks, score = found.landmarks[chosen], float(found.scores[chosen])
+        crop, lab, mask = face_and_skin(pixels, landmarks)
+        if self.encoder.size != crop.shape[1::-1]:
+            crop = align(pixels, landmarks, self.encoder.size)
+        vector = self._encode(crop)
+        if vector is None:
+            return Outcome("no face", "the encoder gave a zero or non-finite vector", len(found))
+        return Outcome(
+            status="ok" if len(found) == 1 else "several faces",
+            faces_found=len(found),
+            confidence=None if np.isnan(score) else score,
+            box=found.boxes[chosen] * picture.shrunk,
+            landmarks=landmarks * picture.shrunk,
+            tone=skin_tone(lab, mask),
+            vector=vector,
+        )
+
+    def _encode(self, crop: Pixels) -> Floats | None:
+        vector = self.encoder(crop).astype(np.float64)
+        if self.flip:
+            vector += self.encoder(crop[:, ::-1])
+        length = np.linalg.norm(vector)
+        return (vector / length).astype(np.float32) if 0 < length < np.inf else None
+
+
+def open_pipeline(
+    detector: str,
+    encoder: str | os.PathLike[str],
+    models: str | os.PathLike[str] | None,
+    preprocessing: Preprocessing,
+    flip: bool,
+) -> Pipeline:
+    folder = models_folder(models)
+    detector = detector.lower()
+    if detector not in DETECTORS:
+        raise InputError(f"there is no detector {detector!r}", f"Choose from: {', '.join(DETECTORS)}.")
+    weights, preprocessing = _find_encoder(os.fspath(encoder), folder, preprocessing)
+    files, build = DETECTORS[detector]
+    detector_weights = [find_weights(file, folder) for file in files]
+    network = CropNetwork(weights.path, preprocessing)
+    return Pipeline(detector, build(detector_weights), detector_weights, network, weights, flip)
+
+
+def _find_encoder(name: str, folder: Path | None, given: Preprocessing) -> tuple[Weights, Preprocessing]:
+    if name.lower() in ENCODERS:
+        if given != Preprocessing():
+            raise InputError(
+                f"the encoder {name!r} has its own pre-processing",
+                "Leave out --size, --channels, --mean and --std, or give --encoder an ONNX file.",
+            )
+        published, preprocessing = ENCODERS[name.lower()]
+        return find_weights(published, folder), preprocessing
+    for path in [Path(name), *([folder / name, folder / f"{name}.onnx"] if folder else [])]:
+        if path.is_file():
+            return local_weights(path), given
+    raise InputError(
+        f"there is no encoder {name!r}", f"Choose from {', '.join(ENCODERS)}, or name an ONNX file."
+    )
