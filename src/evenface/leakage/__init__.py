@@ -1,0 +1,1 @@
+"""What a freshly trained attacker can read from embeddings."""

@@ -1,0 +1,110 @@
+"""Balanced accuracy with the person as the unit, and limits that allow for picking the strongest attack."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from evenface.leakage.attackers import means_by
+from evenface.leakage.attacks import Guesses
+from evenface.model.arrays import Bools, Floats, Ints
+from evenface.model.estimates import Estimate
+from evenface.model.probe import AttackAccuracy, Leak
+
+# Under cross-validation A helps to guess B and B helps to guess A, which can double the variance.
+DEPENDENCE = 2.0
+
+RULES = {
+    "leak": "Balanced accuracy: each group counts equally, and each person within a group. The headline is "
+    "the highest of all attacks, each tested on people whom it did not learn from.",
+    "leak interval": "95%, with the person as the unit. Two right and two wrong guesses are added, shared "
+    "among the groups, and the variance is doubled because the folds train one another. The headline's "
+    "lower limit is Bonferroni-corrected for the number of attacks; its upper limit is their highest.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The tested faces of one person in one group form a cell. `of_face` runs over the `tested` faces."""
+
+    tested: Bools
+    of_face: Ints
+    person: Ints
+    group: Ints
+    sizes: Ints
+
+
+def cells_of(guesses: Guesses) -> Cells:
+    tested, classes = guesses.tested(), len(guesses.target.names)
+    keys = guesses.person[tested].astype(np.int64) * classes + guesses.target.codes[tested]
+    cells, of_face = np.unique(keys, return_inverse=True)
+    person, group = np.divmod(cells, classes)
+    return Cells(tested, of_face, person, group, np.bincount(group, minlength=classes))
+
+
+def leak_of(guesses: Guesses) -> Leak:
+    cells, attacks = cells_of(guesses), guesses.complete()
+    value, centre, error = _balanced(_right(guesses, cells), cells, (0, 1))
+    low, high = centre - _z(1) * error, centre + _z(1) * error
+    each = [
+        AttackAccuracy(a.attacker, a.trained_on, a.averaged, _estimate(value[i], low[i], high[i], 0))
+        for i, a in enumerate(attacks)
+    ]
+    surely = float((centre - _z(len(attacks)) * error).max())
+    chance = 1 / len(cells.sizes)
+    return Leak(
+        chance=chance,
+        accuracy=_estimate(value.max(), surely, high.max(), 0),
+        above_chance=surely > chance,
+        people=dict(zip(guesses.target.names, cells.sizes.tolist(), strict=True)),
+        faces=int(cells.tested.sum()),
+        attacks=tuple(each[i] for i in np.argsort(-value, kind="stable")),
+    )
+
+
+def leak_change(after: Guesses, before: Guesses) -> Estimate:
+    """The strongest attack after, minus the strongest before, on the same people.
+
+    Whichever attack is truly strongest after, the change is at most its lead over any attack before; and
+    the other way round for the lower limit.
+    """
+    cells = cells_of(after)
+    new, old = _right(after, cells), _right(before, cells)
+    differences = (new[:, :, None] - old[:, None, :]).reshape(len(new), -1)
+    shape = (new.shape[1], old.shape[1])
+    value, centre, error = (part.reshape(shape) for part in _balanced(differences, cells, (-1, 1)))
+    low = (centre - _z(shape[0]) * error).max(0).min()
+    high = (centre + _z(shape[1]) * error).min(1).max()
+    return _estimate(value.min(1).max(), low, high, -1)
+
+
+def _right(guesses: Guesses, cells: Cells) -> Floats:
+    """The share of each cell's faces (rows) that each attack (columns) guessed right."""
+    right = np.stack([guesses.made[attack] == guesses.target.codes for attack in guesses.complete()], axis=1)
+    return means_by(right[cells.tested].astype(np.float64), cells.of_face)
+
+
+def _balanced(values: Floats, cells: Cells, ends: tuple[int, int]) -> tuple[Floats, Floats, Floats]:
+    """For each column: the mean of the groups' means, the centre of its interval, and its standard error.
+
+    Pseudo-observations at both `ends` keep a group that was all right, or all wrong, from looking certain.
+    """
+    classes, sizes = len(cells.sizes), cells.sizes[:, None]
+    extra = 2 / classes
+    means = means_by(values, cells.group)
+    centres = (sizes * means + extra * sum(ends)) / (sizes + 2 * extra)
+    weight = 1 / (classes * (sizes + 2 * extra))
+    owner = np.unique(cells.person, return_inverse=True)[1]
+    pull = (
+        means_by((values - centres[cells.group]) * weight[cells.group], owner) * np.bincount(owner)[:, None]
+    )
+    variance = (pull**2).sum(0) + sum((extra * ((end - centres) * weight) ** 2).sum(0) for end in ends)
+    return means.mean(0), centres.mean(0), np.sqrt(DEPENDENCE * variance)
+
+
+def _z(comparisons: int) -> float:
+    return NormalDist().inv_cdf(1 - 0.025 / comparisons)
+
+
+def _estimate(value: float, low: float, high: float, least: float) -> Estimate:
+    return Estimate(float(value), float(np.clip(low, least, value)), float(np.clip(high, value, 1)))

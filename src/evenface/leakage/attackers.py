@@ -1,0 +1,107 @@
+"""The attackers. Each learns with balanced groups, and returns a function from vectors to guesses."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenface.model.arrays import Bools, Floats, Ints
+from evenface.numerics.folds import folds_by_person
+from evenface.numerics.mlp import Network, train_network
+
+Guesser = Callable[[Floats], Ints]
+PAPER = "paper-mlp"
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """Training faces. `x` is centred and has unit variance overall; `y` is below `classes`."""
+
+    x: Floats
+    y: Ints
+    person: Ints
+    classes: int
+    seed: int
+
+
+def means_by(x: Floats, unit: Ints) -> Floats:
+    """The mean row for each of the codes 0, 1, ..., all of which occur in `unit`."""
+    counts = np.bincount(unit)
+    sums = np.add.reduceat(x[np.argsort(unit, kind="stable")], np.cumsum(counts) - counts)
+    means: Floats = sums / counts[:, None].astype(x.dtype)
+    return means
+
+
+def _cells(lesson: Lesson) -> tuple[Ints, Ints]:
+    """A code for each face's person and group, and the group of each code."""
+    cells, cell = np.unique(lesson.person.astype(np.int64) * lesson.classes + lesson.y, return_inverse=True)
+    return cell, cells % lesson.classes
+
+
+def _linear(lesson: Lesson) -> Guesser:
+    """Logistic regression after whitening, so that a leak in a faint direction is found too."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    cell, group = _cells(lesson)
+    variances, axes = np.linalg.eigh((lesson.x.T @ lesson.x).astype(np.float64) / len(lesson.x))
+    ridge = min(1.0, len(variances) / len(group)) ** 2  # few people cannot place the faint directions
+    whiten = (axes / np.sqrt(np.maximum(variances, 0) + ridge)).astype(np.float32)
+    weight = 1 / (np.bincount(cell)[cell] * np.bincount(group)[lesson.y])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model = LogisticRegression(C=100 / weight.sum(), tol=1e-3)
+        model.fit(lesson.x @ whiten, lesson.y, sample_weight=weight)
+    return lambda x: np.asarray(model.predict(x @ whiten))
+
+
+def _neighbours(lesson: Lesson) -> Guesser:
+    """The nearest people by cosine vote, and a small group's votes count for more."""
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.preprocessing import normalize
+
+    cell, group = _cells(lesson)
+    model = KNeighborsClassifier(round(len(group) ** 0.5), algorithm="brute")
+    model.fit(normalize(means_by(lesson.x, cell)), group)
+    sizes = np.bincount(group)[model.classes_]
+    return lambda x: np.asarray(model.classes_[(model.predict_proba(normalize(x)) / sizes).argmax(1)])
+
+
+def _train(lesson: Lesson, rows: Bools, hidden: tuple[int, ...], dropout: float) -> Network:
+    steps = int(np.clip(rows.sum() // 8, 100, 400))  # 16 passes in batches of 128, within these limits
+    x, y = lesson.x[rows], lesson.y[rows]
+    return train_network(x, y, lesson.classes, hidden=hidden, dropout=dropout, steps=steps, seed=lesson.seed)
+
+
+def _mlp(lesson: Lesson) -> Guesser:
+    """A network learns a small group's people by heart, and then seldom names that group for anyone new.
+    So a sixth of the people are kept back, to shift its outputs until it names all groups equally often.
+    """
+    from scipy.special import softmax
+
+    kept_back = (
+        folds_by_person(np.unique(lesson.person, return_inverse=True)[1], lesson.y, 6, lesson.seed) == 0
+    )
+    sizes, shift = np.bincount(lesson.y[kept_back], minlength=lesson.classes), np.zeros(lesson.classes)
+    if sizes.min() == 0 or (sizes == np.bincount(lesson.y)).any():
+        kept_back[:] = False
+    network = _train(lesson, ~kept_back, (256, 128), 0.2)
+    if kept_back.any():
+        logits, weight = network.logits(lesson.x[kept_back]), 1 / sizes[lesson.y[kept_back]]
+        for _ in range(50):
+            shift -= np.log(weight @ softmax(logits + shift, axis=1) + 1e-9)
+    return lambda x: np.asarray((network.logits(x) + shift).argmax(1))
+
+
+def _paper_mlp(lesson: Lesson) -> Guesser:
+    network = _train(lesson, np.ones(len(lesson.y), bool), (512, 512, 256), 0.5)
+    return lambda x: np.asarray(network.logits(x).argmax(1))
+
+
+ATTACKERS: dict[str, Callable[[Lesson], Guesser]] = {
+    "linear": _linear,
+    "mlp": _mlp,
+    "knn": _neighbours,
+    PAPER: _paper_mlp,
+}

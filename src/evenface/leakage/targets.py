@@ -1,0 +1,41 @@
+"""What there is to guess: each attribute, then their crossing."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from evenface.model.arrays import Bools, Ints
+from evenface.model.data import MISSING, Faces, Labels
+from evenface.model.estimates import Finding
+
+FEWEST_PEOPLE = 5
+
+
+def targets_of(faces: Faces, tested: Bools) -> tuple[dict[str, Labels], tuple[Finding, ...]]:
+    """Labels by attribute, blank where a group has too few people to test; and what was left out."""
+    candidates: Mapping[str, Labels] = faces.attributes
+    if len(candidates) > 1 and faces.group is not None:
+        candidates = {**candidates, "/".join(candidates): faces.group}
+    targets, findings = {}, []
+    for name, labels in candidates.items():
+        kept = _people(labels, faces.person.codes, tested) >= FEWEST_PEOPLE
+        few = [labels.names[code] for code in np.unique(labels.codes) if code != MISSING and not kept[code]]
+        if kept.sum() < 2:
+            message = f"{name} was not probed: that needs two groups of {FEWEST_PEOPLE} people to test on."
+            findings.append(Finding("attribute-not-probed", "warning", message))
+            continue
+        if few:
+            listed = ", ".join(few[:8]) + (f" and {len(few) - 8} more" if len(few) > 8 else "")
+            message = f"Left out of the probe of {name}, with under {FEWEST_PEOPLE} people to test: {listed}."
+            findings.append(Finding("group-not-probed", "warning", message))
+        recode = np.append(np.where(kept, np.cumsum(kept) - 1, MISSING), MISSING).astype(np.int32)
+        targets[name] = Labels(
+            recode[labels.codes], tuple(labels.names[code] for code in np.flatnonzero(kept))
+        )
+    return targets, tuple(findings)
+
+
+def _people(labels: Labels, person: Ints, rows: Bools) -> Ints:
+    rows = rows & (labels.codes != MISSING)
+    groups = np.unique(np.stack([labels.codes[rows], person[rows]]), axis=1)[0]
+    return np.bincount(groups, minlength=len(labels.names))
