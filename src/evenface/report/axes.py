@@ -84,6 +84,10 @@ class Frame:
         assert self.y is not None
         return self.across(x), self.bottom - self.y.share(y) * (self.bottom - self.top)
 
+    def holds(self, x: float, y: float) -> bool:
+        assert self.y is not None
+        return self.x.low <= x <= self.x.high and self.y.low <= y <= self.y.high
+
     def rule(self, value: float, colour: str = svg.INK, dashes: str = "4 3") -> str:
         x = self.across(value)
         return svg.line([(x, self.top), (x, self.bottom)], colour, stroke_dasharray=dashes)

@@ -14,6 +14,7 @@ _PLAIN = Style()
 _TICKS: dict[words.Format, words.Format] = {
     words.percent: words.exact_percent,
     words.points: lambda value: plain_tick(100 * value),
+    words.signed_percent: lambda value: f"{plain_tick(value)}%",
     words.times: lambda value: f"{plain_tick(value)}×",
 }
 

@@ -20,6 +20,9 @@ class Cell:
     photos: tuple[bytes, ...] = ()
 
 
+Rows = list[list[str | Cell]]
+
+
 def estimate_cell(estimate: Estimate, show: words.Format = words.percent) -> Cell:
     """The value, then its interval, then a rate's counts or why a figure is missing."""
     if isinstance(estimate, Rate):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from evenface.model.estimates import Finding, Provenance
 from evenface.report import words
-from evenface.report.document import Cell, Section, Table
+from evenface.report.document import Cell, Rows, Section, Table
 
 
 def findings_table(findings: Sequence[Finding]) -> Table:
     """Warnings first."""
     ordered = sorted(findings, key=lambda finding: finding.severity != "warning")
-    rows = [
+    rows: Rows = [
         [Cell(item.severity, (item.code,), "unsure" if item.severity == "warning" else ""), item.message]
         for item in ordered
     ]
@@ -19,7 +19,7 @@ def findings_table(findings: Sequence[Finding]) -> Table:
 
 
 def provenance_section(provenance: Provenance) -> Section:
-    inputs = [
+    inputs: Rows = [
         [
             Cell(file.name, (file.role,)),
             Cell(file.read_as, (f"SHA-256 {file.sha256}",)),

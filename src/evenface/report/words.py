@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 from evenface.model.estimates import Estimate, Rate
 
 Format = Callable[[float], str]
 
 NOT_MEASURED = "not measured"
+_WIDE = Context(prec=400)
 
 
 def _decimals(value: float, digits: int) -> int:
@@ -28,7 +30,9 @@ def percent(share: float) -> str:
     if value in (0, 100):
         return f"{abs(value):.0f}%"
     decimals = max(2, _decimals(float(f"{value:.3g}"), 3), min(_decimals(100 - value, 1), 9))
-    return f"{value:,.{decimals}f}%"
+    return (
+        f"{Decimal(value).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP, _WIDE):,f}%"  # as page.js rounds
+    )
 
 
 def exact_percent(share: float) -> str:
@@ -47,6 +51,11 @@ def points(difference: float) -> str:
 
 def signed(value: float) -> str:
     return ("+" if value > 0 else "") + number(value)
+
+
+def signed_percent(value: float) -> str:
+    """A figure that is already in percent, with its sign: +189%."""
+    return f"{signed(value)}%"
 
 
 def score(value: float | None) -> str:
@@ -98,7 +107,7 @@ def out_of(rate: Rate) -> str:
 
 
 def listing(names: Sequence[str], most: int = 6) -> str:
-    """ "a, b and c", or "a, b and 12 more"."""
+    """Reads "a, b and c", or "a, b and 12 more"."""
     shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
@@ -106,3 +115,8 @@ def listing(names: Sequence[str], most: int = 6) -> str:
 def sentence(text: str) -> str:
     """Our own fragment, such as a reason, with a capital and a full stop."""
     return text[:1].upper() + text[1:].rstrip(".") + "."
+
+
+def near_one(value: float) -> str:
+    """Enough decimals to show how far below 1 a figure is: 0.99873."""
+    return f"{value:.{min(max(3, _decimals(1 - value, 3)), 10)}f}"

@@ -17,3 +17,49 @@ for (const button of document.querySelectorAll("button.save")) {
     setTimeout(() => URL.revokeObjectURL(link.href), 60000);
   });
 }
+
+// A folded system would be missing from the paper copy.
+addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll(".part > details")) details.open = true;
+});
+
+// The same wording as percent() in report/words.py.
+function percent(share) {
+  const value = 100 * share;
+  if (value === 0 || value === 100) return `${value}%`;
+  const decimals = (x, digits) => digits - 1 - Math.floor(Math.log10(x));
+  const shown = Math.max(2, decimals(Number(value.toPrecision(3)), 3), Math.min(decimals(100 - value, 1), 9));
+  return `${value.toFixed(shown)}%`;
+}
+
+for (const slider of document.querySelectorAll(".slider")) {
+  const data = JSON.parse(slider.querySelector("script").textContent);
+  const input = slider.querySelector("input");
+  const rows = slider.querySelector("tbody").rows;
+  const count = (n) => n.toLocaleString("en-US");
+
+  function show(stop) {
+    const threshold = data.thresholds[stop];
+    input.value = stop;
+    input.setAttribute("aria-valuetext", threshold);
+    slider.querySelector("output").textContent = threshold;
+    slider.querySelector("caption").textContent = `Rates at threshold ${threshold}`;
+    for (const column of [0, 1]) {
+      const series = data.rows.map((row) => row[column]);
+      const rates = series.map(({ errors, trials }) => (trials ? errors[stop] / trials : 0));
+      const highest = Math.max(...rates) || 1;
+      series.forEach(({ errors, trials, exactFrom }, index) => {
+        const cell = rows[index].cells[column + 1];
+        if (trials) cell.firstChild.textContent = `${percent(rates[index])} `;
+        cell.querySelector("small").textContent =
+          `${stop < exactFrom ? "about " : ""}${count(errors[stop])} of ${count(trials)}`;
+        cell.style.setProperty("--bar", `${(100 * rates[index]) / highest}%`);
+      });
+    }
+  }
+
+  input.max = data.thresholds.length - 1;
+  input.addEventListener("input", () => show(Number(input.value)));
+  slider.querySelector("button").addEventListener("click", () => show(data.start));
+  show(data.start);
+}

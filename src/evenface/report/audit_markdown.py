@@ -1,0 +1,40 @@
+"""An audit's summary for a pull request or a model card."""
+
+from evenface.model.audit import Audit
+from evenface.report.audit_parts import gate, limits, rates
+from evenface.report.audit_parts.searches import searches_table
+from evenface.report.audit_parts.systems import differences_table, systems_table
+from evenface.report.audit_parts.view import View, views
+from evenface.report.document import Block, Callout, Document, Section
+from evenface.report.markdown import markdown
+from evenface.report.sections import provenance_section
+from evenface.report.verdict import verdict_paragraphs
+
+_GROUPS_IN_ALL = 96  # over all systems, to fit in a comment
+
+
+def audit_markdown(audit: Audit) -> str:
+    sections = [
+        Section("Verdict", [Callout(verdict_paragraphs(audit))]),
+        Section("Gate", [gate.gate_callout(audit), gate.gate_table(audit, 30)]),
+        limits.limits_section(audit),
+        Section("Systems side by side", [systems_table(audit), differences_table(audit, [audit.headline])]),
+        *map(_evidence, views(audit, max(4, _GROUPS_IN_ALL // len(audit.systems)))),
+        provenance_section(audit.provenance),
+    ]
+    return markdown(
+        Document("Face verification audit", limits.subtitle(audit), sections, audit.provenance.simulated)
+    )
+
+
+def _evidence(view: View) -> Section:
+    system = view.system
+    blocks: list[Block] = [
+        "Each figure is followed by its 95% interval and its counts.",
+        rates.rates_table(view, view.headline),
+        view.left_out(),
+        rates.points_table(view),
+        rates.eer_and_accuracy(system),
+        searches_table(system.identification),
+    ]
+    return Section(f"Evidence: {system.name}", blocks)

@@ -1,0 +1,45 @@
+"""A gate's outcome and its checks."""
+
+from evenface.model.audit import Audit, GateCheck, Outcome
+from evenface.model.estimates import Estimate
+from evenface.report import words
+from evenface.report.document import Callout, Cell, Table, Tone, estimate_cell
+from evenface.report.verdict import gate_sentence, point_name
+
+# Worst first, which is the order of the rows.
+_OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
+    "fail": ("fail", "bad"),
+    "insufficient-evidence": ("lacks evidence", "unsure"),
+    "pass": ("pass", "good"),
+}
+
+
+def gate_callout(audit: Audit) -> Callout | None:
+    return Callout([gate_sentence(audit.gate)], _OUTCOMES[audit.gate.outcome][1]) if audit.gate else None
+
+
+def gate_table(audit: Audit, most_rows: int) -> Table | None:
+    if audit.gate is None:
+        return None
+    checks = sorted(audit.gate.checks, key=lambda check: list(_OUTCOMES).index(check.outcome))
+    note = (
+        "A rule is judged on one-sided 95% bounds. It passes if even the worse bound meets it, fails if even "
+        "the better one does not, and otherwise lacks evidence."
+    )
+    if len(checks) > most_rows:
+        note += (
+            f" These are {most_rows} of {len(checks):,} checks, worst outcome first; the JSON holds them all."
+        )
+    rows = [_row(check, len(audit.systems) > 1) for check in checks[:most_rows]]
+    return Table("Gate checks", ["Rule", "For", "Outcome", "Value and bounds"], rows, note, text_columns=3)
+
+
+def _row(check: GateCheck, name_system: bool) -> list[Cell]:
+    outcome, tone = _OUTCOMES[check.outcome]
+    where = (f"{check.system}, " if name_system else "") + point_name(check.target_fmr, check.threshold)
+    return [
+        Cell(check.rule),
+        Cell(where) if check.group is None else Cell(check.group, (where,)),
+        Cell(outcome, (check.reason,) if check.reason else (), tone),
+        estimate_cell(Estimate(check.value, check.low, check.high), words.number),
+    ]

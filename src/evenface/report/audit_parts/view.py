@@ -1,0 +1,82 @@
+"""One system of an audit, and the groups that a report has room to show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
+
+from evenface.model.audit import Audit, OperatingPoint, System
+from evenface.report.svg import Style, group_styles
+from evenface.report.verdict import KINDS, point_name
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class View:
+    """`overall` labels the pooled figures, and is no group's name."""
+
+    audit: Audit
+    system: System
+    shown: tuple[str, ...]
+    styles: Mapping[str, Style]
+    overall: str
+
+    @property
+    def headline(self) -> OperatingPoint:
+        return self.system.operating_points[self.audit.headline]
+
+    def some(self, by_group: Mapping[str, T]) -> dict[str, T]:
+        return {name: by_group[name] for name in self.shown if name in by_group}
+
+    def with_overall(self, overall: T, by_group: Mapping[str, T]) -> dict[str, T]:
+        return {self.overall: overall, **self.some(by_group)}
+
+    def style(self, name: str) -> Style:
+        return self.styles.get(name, Style())
+
+    def left_out(self) -> str:
+        total = len(self.headline.groups)
+        if len(self.shown) >= total:
+            return ""
+        return (
+            f"There is room for {len(self.shown)} of the {total:,} groups: those at the ends of each gap, "
+            "and those whose rates are most surely high. The CSV tables and the JSON hold them all."
+        )
+
+
+def views(audit: Audit, most_groups: int) -> list[View]:
+    names = {name for system in audit.systems for name in system.operating_points[audit.headline].groups}
+    styles, overall = group_styles(names), "Overall"
+    while overall.casefold() in {name.casefold() for name in names}:
+        overall = f"({overall})"
+    return [
+        View(
+            audit,
+            system,
+            _telling_groups(system.operating_points[audit.headline], most_groups),
+            styles,
+            overall,
+        )
+        for system in audit.systems
+    ]
+
+
+def _telling_groups(point: OperatingPoint, most: int) -> tuple[str, ...]:
+    named = [
+        name for gap in point.gaps.values() for name in (gap.worst, gap.best, *(gap.surest or ())) if name
+    ]
+    ranked = [
+        sorted(point.groups, key=lambda name: kind.of(point.groups[name]).low or 0, reverse=True)
+        for kind in KINDS
+    ]
+    chosen = set(list(dict.fromkeys(chain(named, *zip(*ranked, strict=True))))[:most])
+    return tuple(name for name in point.groups if name in chosen)
+
+
+def name_of(point: OperatingPoint) -> str:
+    return point_name(point.target_fmr, point.threshold)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

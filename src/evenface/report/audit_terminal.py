@@ -1,0 +1,80 @@
+"""An audit in the terminal: the verdict, then tables that fit 80 columns."""
+
+from evenface.model.audit import Audit, OperatingPoint
+from evenface.report import words
+from evenface.report.audit_parts import gate, limits, rates
+from evenface.report.audit_parts.searches import searches_table
+from evenface.report.audit_parts.systems import differences_table
+from evenface.report.audit_parts.view import View, name_of, views
+from evenface.report.console import print_blocks
+from evenface.report.document import Block, Bullets, Callout, Cell, Rows, Section, Table, estimate_cell
+from evenface.report.verdict import KINDS, Kind, verdict_paragraphs
+
+
+def print_audit(audit: Audit) -> None:
+    """The findings are the caller's to print, on standard error."""
+    print_blocks(
+        [
+            Callout(verdict_paragraphs(audit)),
+            Bullets(limits.data_limits(audit)),
+            *map(_system, views(audit, max(8, 48 // len(audit.systems)))),
+            differences_table(audit, [audit.headline]),
+            gate.gate_table(audit, 12),
+            gate.gate_callout(audit),
+        ]
+    )
+
+
+def _system(view: View) -> Section:
+    system = view.system
+    few = len(system.operating_points) * len(view.audit.systems) <= 3
+    points = system.operating_points if few else [view.headline]
+    blocks: list[Block] = [
+        rates.eer_and_accuracy(system),
+        *(_rates(view, point, kind) for point in points for kind in KINDS if kind.of(point.overall).trials),
+        view.left_out(),
+        None if few else _points(view),
+        _unscored(view),
+        searches_table(system.identification),
+    ]
+    return Section(system.name, blocks)
+
+
+def _rates(view: View, point: OperatingPoint, kind: Kind) -> Table:
+    found = {name: kind.of(group) for name, group in view.with_overall(point.overall, point.groups).items()}
+    rows = [
+        [name, words.value(rate), words.interval(rate), words.out_of(rate)] for name, rate in found.items()
+    ]
+    headers = ["Group", kind.key.upper(), "95% interval", f"of {kind.attempt} pairs"]
+    return Table(f"{kind.errors.capitalize()} at {rates.threshold_name(point)}", headers, rows)
+
+
+def _points(view: View) -> Table | None:
+    points = view.system.operating_points
+    rows: Rows = [
+        [
+            Cell(
+                name_of(point), ("too little data",) if point.support and not point.support.supported else ()
+            ),
+            words.score(point.threshold),
+            *(estimate_cell(kind.of(point.overall)) for kind in KINDS),
+        ]
+        for point in points
+    ]
+    return (
+        Table("All operating points", ["", "Threshold", "Overall FMR", "Overall FNMR"], rows)
+        if len(points) > 1
+        else None
+    )
+
+
+def _unscored(view: View) -> str:
+    point = view.headline
+    if not point.overall.unscored:
+        return ""
+    groups = [f"{name} {group.unscored:,}" for name, group in point.groups.items() if group.unscored]
+    return (
+        f"Unscored pairs: {point.overall.unscored:,}{f' ({words.listing(groups)})' if groups else ''}. With "
+        f"the genuine ones counted as refused, {words.with_interval(point.overall.rejection)} of genuine "
+        "pairs fail."
+    )

@@ -1,0 +1,225 @@
+"""An audit's answer in plain sentences. A gap is claimed only where the audit found it beyond chance."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from evenface.model.audit import Audit, Gate, OperatingPoint, System
+from evenface.model.estimates import Estimate, Rate
+from evenface.report import words
+from evenface.report.terminal import one_line
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One of the two errors. `key` is its field in the audit."""
+
+    key: str
+    name: str
+    errors: str
+    attempt: str
+    verb: str
+
+    def of(self, rates: object) -> Rate:
+        rate: Rate = getattr(rates, self.key)
+        return rate
+
+
+FMR = Kind("fmr", "False match rate (FMR)", "false matches", "impostor", "succeed")
+FNMR = Kind("fnmr", "False non-match rate (FNMR)", "false non-matches", "genuine", "fail")
+KINDS = (FMR, FNMR)
+
+
+def verdict(audit: Audit) -> str:
+    """Which group fares worst, by how much and how surely, a paragraph a line; then any gate's outcome."""
+    gate = [gate_sentence(audit.gate)] if audit.gate else []
+    return "\n".join(map(one_line, [*verdict_paragraphs(audit), *gate]))
+
+
+def verdict_paragraphs(audit: Audit) -> list[str]:
+    if len(audit.systems) == 1:
+        first, *rest = _system_paragraphs(audit, audit.systems[0])
+    else:
+        first, rest = _overview(audit), [_brief(audit, system) for system in audit.systems]
+    if audit.provenance.simulated:
+        first = f"In this simulated data, {first[0].lower()}{first[1:]}"
+    if any(system.counts.people is None and system.group_counts for system in audit.systems):
+        rest.append("The input names no people, so every interval and test here is surer than it should be.")
+    return [first, *rest]
+
+
+def gate_sentence(gate: Gate) -> str:
+    outcomes = Counter(check.outcome for check in gate.checks)
+    checks = words.plural(len(gate.checks), "check")
+    if gate.outcome == "pass":
+        return f"Gate passed: {outcomes['pass']:,} of {checks} passed."
+    lead = "Gate failed" if gate.outcome == "fail" else "Gate not passed, for lack of evidence"
+    return (
+        f"{lead}: of {checks}, {outcomes['fail']:,} failed, "
+        f"{outcomes['insufficient-evidence']:,} lacked evidence and {outcomes['pass']:,} passed."
+    )
+
+
+def point_name(target_fmr: float | None, threshold: float | None) -> str:
+    if target_fmr is None:
+        return f"threshold {words.score(threshold)}"
+    return f"target FMR {words.exact_percent(target_fmr)}"
+
+
+def established(point: OperatingPoint, kind: Kind) -> bool:
+    return kind.key in point.gaps and point.gaps[kind.key].beyond_chance
+
+
+def measured(point: OperatingPoint, kind: Kind) -> dict[str, Rate]:
+    """The groups that have this rate."""
+    rates = {name: kind.of(group) for name, group in point.groups.items()}
+    return {name: rate for name, rate in rates.items() if rate.value is not None}
+
+
+def _system_paragraphs(audit: Audit, system: System) -> list[str]:
+    point = system.operating_points[audit.headline]
+    gaps = [_gap(point, kind) for kind in _compared(point)]
+    overall = " ".join(filter(None, [_overall(point), same_group_sentence(audit, point)]))
+    if not gaps:
+        return [overall, _why_no_comparison(point)]
+    return list(filter(None, [*map(" ".join, gaps), _elsewhere(system, point), overall]))
+
+
+def _compared(point: OperatingPoint) -> list[Kind]:
+    """The errors on which two groups or more were measured, established gaps first."""
+    kinds = [kind for kind in KINDS if len(measured(point, kind)) > 1]
+    return sorted(kinds, key=lambda kind: not established(point, kind))
+
+
+def _overview(audit: Audit) -> str:
+    points = {system.name: system.operating_points[audit.headline] for system in audit.systems}
+    uneven = [name for name, point in points.items() if any(established(point, kind) for kind in KINDS)]
+    first = next(iter(points.values()))
+    where = f"At {point_name(first.target_fmr, first.threshold)}"
+    total = len(audit.systems)
+    if not any(map(_compared, points.values())):
+        return f"This audit covers {total} systems, and cannot compare groups."
+    if not uneven:
+        return f"{where}, the data neither establishes nor rules out a gap between groups in {total} systems."
+    which = "both systems" if total == 2 else f"all {total} systems"
+    if len(uneven) < total:
+        which = f"{len(uneven)} of the {total} systems: {words.listing(uneven)}"
+    return f"{where}, errors differ between groups by more than chance in {which}."
+
+
+def _brief(audit: Audit, system: System) -> str:
+    """One system among several. The second gap keeps only its first sentence, and among many both do."""
+    point = system.operating_points[audit.headline]
+    first, *second = [_gap(point, kind) for kind in _compared(point)] or [[_overall(point)]]
+    sentences = [*(first if len(audit.systems) <= 4 else first[:1]), *(gap[0] for gap in second)]
+    sentences += [_elsewhere(system, point), same_group_sentence(audit, point)]
+    return f"{system.name}: {' '.join(filter(None, sentences))}"
+
+
+def _gap(point: OperatingPoint, kind: Kind) -> list[str]:
+    rates, gap = measured(point, kind), point.gaps.get(kind.key)
+    ratio = point.disparity.get(f"{kind.key}_max_min")
+    undecided = f"The data neither establishes nor rules out a gap between groups in {kind.errors}"
+    if not any(rate.errors for rate in rates.values()):
+        return [f"{undecided}: none was seen in any group."]
+    if gap is None or gap.worst is None or gap.best is None:
+        return [f"{undecided}."]
+    worst, best = (f"{name} ({_figure(rates[name])})" for name in (gap.worst, gap.best))
+    if not gap.beyond_chance:
+        bound = (
+            f"; one group's could be {words.number(ratio.high)} times another's"
+            if ratio and ratio.high
+            else ""
+        )
+        return [f"{undecided}.", f"The rates seen run from {best} to {worst}{bound}."]
+    higher, lower = gap.surest or (gap.worst, gap.best)
+    claim = (
+        f"{kind.errors.capitalize()} differ between groups by more than chance: "
+        f"{_how_often(rates[higher], kind)} for {higher}; for {lower} {_against(rates[lower], kind)}."
+    )
+    if (higher, lower) == (gap.worst, gap.best):
+        return [claim, f"{gap.worst} fares worst{_by_how_much(ratio)}."]
+    extremes = f"as measured, {worst} fares worst and {best} best"
+    return [claim, f"That is the surest gap; {extremes}{_by_how_much(ratio)}."]
+
+
+def _figure(rate: Rate) -> str:
+    return words.out_of(rate) if not rate.value else f"{words.percent(rate.value)}, {words.out_of(rate)}"
+
+
+def _by_how_much(ratio: Estimate | None) -> str:
+    if ratio and ratio.value is not None:
+        limits = words.interval(ratio, words.number)
+        return f", at {words.number(ratio.value)} times the lowest rate" + (
+            limits and f" (95% interval {limits})"
+        )
+    if ratio and ratio.low is not None and ratio.low > 1:
+        return f", at {words.number(ratio.low)} times the lowest rate or more (the lower limit of a 95% interval)"
+    return ""
+
+
+def _how_often(rate: Rate, kind: Kind) -> str:
+    attempts = words.plural(rate.trials, f"{kind.attempt} attempt")
+    if rate.value is None:
+        return f"no {kind.attempt} attempts were measured"
+    if rate.errors == 0:
+        return f"none of {attempts} {kind.verb}ed"
+    if rate.value >= 0.995:
+        return f"{rate.errors:,} of {attempts} {kind.verb}ed"
+    ending = "s" if rate.value <= 0.1 else ""
+    return f"about {words.one_in(rate.value)} {kind.attempt} attempts {kind.verb}{ending}"
+
+
+def _against(rate: Rate, kind: Kind) -> str:
+    if not rate.value:
+        return f"none of {rate.trials:,} did"
+    if rate.value >= 0.995:
+        return f"{words.out_of(rate)} did"
+    return f"about {words.one_in(rate.value)} {'does' if rate.value <= 0.1 else 'do'}"
+
+
+def _overall(point: OperatingPoint) -> str:
+    name = point_name(point.target_fmr, point.threshold)
+    if point.threshold is None:
+        reason = point.overall.fmr.reason
+        return f"No threshold could be set for {name}{f': {reason}'.rstrip('.') if reason else ''}."
+    if point.target_fmr is not None:
+        name += f" (threshold {words.score(point.threshold)})"
+    text = (
+        f"At {name}, {_how_often(point.overall.fmr, FMR)} overall and {_how_often(point.overall.fnmr, FNMR)}."
+    )
+    if point.support and not point.support.supported:
+        text += " There is too little data to measure that target."
+    return text
+
+
+def _why_no_comparison(point: OperatingPoint) -> str:
+    if not point.groups:
+        return "The input names no groups, so this audit says nothing about bias."
+    return "Fewer than two groups could be measured, so this audit says nothing about gaps between groups."
+
+
+def _elsewhere(system: System, headline: OperatingPoint) -> str:
+    """Gaps that the headline's operating point does not show must not pass unmentioned."""
+    found = []
+    for kind in KINDS:
+        points = [point for point in system.operating_points if established(point, kind)]
+        if points and not established(headline, kind):
+            names = words.listing([point_name(point.target_fmr, point.threshold) for point in points], 4)
+            found.append(f"At {names}, {kind.errors} do differ between groups by more than chance.")
+    return " ".join(found)
+
+
+def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:
+    """What a threshold set on all impostors does to those from one group."""
+    pooled, overall = point.same_group_fmr, point.overall.fmr.value
+    if audit.impostors != "all" or pooled is None or pooled.value is None or overall is None:
+        return ""
+    inside = {name: row[name].value or 0 for name, row in point.fmr_matrix.items() if name in row}
+    text = (
+        f"The overall FMR of {words.percent(overall)} counts all impostors; "
+        f"among those from the same group it is {words.percent(pooled.value)}"
+    )
+    if len(inside) > 1 and any(inside.values()):
+        highest = max(inside, key=inside.__getitem__)
+        text += f", and {words.percent(inside[highest])} within {highest}"
+    return f"{text}."
