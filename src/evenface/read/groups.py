@@ -1,0 +1,103 @@
+"""From attribute columns to groups: spellings merged, attributes crossed, the limit kept."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from evenface.model.arrays import Floats
+from evenface.model.data import MISSING, Labels
+from evenface.model.errors import InputError
+from evenface.model.estimates import Finding
+from evenface.read.codes import compact, cross, look_up, relabel, tally
+from evenface.read.headers import listed
+from evenface.read.limits import MAX_GROUPS
+
+# Del Bino's classes of the individual typology angle; a limit belongs to the darker class.
+_ITA_LIMITS = (-30, 10, 28, 41, 55)
+_ITA_CLASSES = ("dark", "brown", "tan", "intermediate", "light", "very light")
+# With fewer people than this, one person a group is a small example and no mistake.
+_MANY_PEOPLE = 20
+
+
+def tidy_attribute(
+    labels: Labels, person: Labels | None, file: str, column: str, findings: list[Finding]
+) -> Labels:
+    """Spellings that differ only in case or spaces become the commonest of them."""
+    labels = compact(labels)
+    if len(labels.names) > 16 * MAX_GROUPS:
+        raise _too_many(len(labels.names), file, column)
+    spellings: dict[str, list[str]] = {}
+    for code in np.argsort(-tally(labels), kind="stable"):
+        spellings.setdefault(_folded(labels.names[code]), []).append(labels.names[code])
+    if len(spellings) > MAX_GROUPS:
+        raise _too_many(len(spellings), file, column)
+    if not spellings:
+        raise InputError(
+            "no row has a value here", "Fill it in, or group by another.", file=file, column=column
+        )
+    if person is not None and len(spellings) == len(person.names) >= _MANY_PEOPLE:
+        _refuse_one_person_a_group(labels, person, file, column)
+    merged = [
+        f"{' and '.join(map(repr, names[1:]))} into {names[0]!r}" for names in spellings.values() if names[1:]
+    ]
+    if not merged:
+        return labels
+    findings.append(merged_groups(column, "; ".join(merged[:10])))
+    return relabel(labels.codes, [spellings[_folded(name)][0] for name in labels.names])
+
+
+def merged_groups(column: str, which: str) -> Finding:
+    message = f"Values of {column!r} that differ only in case or spaces were merged: {which}."
+    return Finding("merged-groups", "warning", message)
+
+
+def crossed(attributes: Mapping[str, Labels], file: str) -> Labels | None:
+    if not attributes:
+        return None
+    group = reduce(cross, attributes.values())
+    if len(group.names) > MAX_GROUPS:
+        raise InputError(
+            f"crossing {listed(attributes)} gives {len(group.names):,} groups, and the limit is {MAX_GROUPS}",
+            "Cross fewer attributes, or coarser ones.",
+            file=file,
+        )
+    if not group.names:
+        raise InputError(f"no row has all of {listed(attributes)}", "Cross fewer attributes.", file=file)
+    return group
+
+
+def skin_tones(ita: Floats, person: Labels) -> Labels:
+    """Each face gets the class of its person's median angle, since single photos vary widely."""
+    faces = pl.DataFrame({"person": person.codes, "ita": ita}).drop_nans()
+    medians = faces.group_by("person").agg(pl.col("ita").median())
+    classes = np.full(len(person.names), MISSING)
+    classes[medians["person"].to_numpy()] = np.searchsorted(_ITA_LIMITS, medians["ita"].to_numpy())
+    return relabel(look_up(classes, person.codes), _ITA_CLASSES)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _too_many(count: int, file: str, column: str) -> InputError:
+    return InputError(
+        f"it has {count:,} different values, and the limit is {MAX_GROUPS} groups",
+        "It looks like an id or a measurement: give --group an attribute that many people share, "
+        "or put the values into bands.",
+        file=file,
+        column=column,
+    )
+
+
+def _refuse_one_person_a_group(labels: Labels, person: Labels, file: str, column: str) -> None:
+    if len(cross(labels, person).names) == len(person.names):
+        raise InputError(
+            f"each of the {len(person.names)} people would be a group alone, so this is an id",
+            "Give --group an attribute that many people share.",
+            file=file,
+            column=column,
+        )

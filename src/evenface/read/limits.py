@@ -1,0 +1,11 @@
+"""The sizes past which input is refused. Each is well above what real audits bring."""
+
+MAX_GROUPS = 256
+MAX_DIMENSIONS = 65_536
+MAX_LINE_BYTES = 4 * 2**20
+MAX_ROWS = 500_000_000
+MAX_UNPACKED_BYTES = 32 * 2**30
+
+# Real tables shrink up to about 30 times. Small files may shrink by any ratio.
+MAX_UNPACKING_RATIO = 200
+ALWAYS_UNPACKED_BYTES = 32 * 2**20

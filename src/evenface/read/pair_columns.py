@@ -1,0 +1,125 @@
+"""Which column of a pair table means what."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from evenface.read import headers
+from evenface.read.headers import key
+from evenface.read.table import Table
+from evenface.read.values import number_share
+
+Sides = tuple[str, str]
+
+_NOT_A_SYSTEM = re.compile("quality|detect|confidence|threshold|^(index|idx|row|id|pair|pairid|level0)$")
+
+
+@dataclass(frozen=True)
+class PairColumns:
+    """`person_in_path` is the part of a face's path that names its person, as a regular expression."""
+
+    layout: str
+    label: str | None = None
+    person: Sides | None = None
+    face: Sides | None = None
+    fold: str | None = None
+    attributes: dict[str, Sides] = field(default_factory=dict)
+    scores: tuple[str, ...] = ()
+    person_in_path: str | None = None
+
+    def names(self) -> list[str]:
+        sides = [name for pair in (self.person, self.face, *self.attributes.values()) for name in pair or ()]
+        return [name for name in dict.fromkeys((self.label, *sides, self.fold, *self.scores)) if name]
+
+    def described(self) -> str:
+        roles = {"label": [self.label], "people": self.person, "faces": self.face, "fold": [self.fold]}
+        roles |= {
+            "groups": [name for pair in self.attributes.values() for name in pair],
+            "scores": self.scores,
+        }
+        used = {role: dict.fromkeys(name for name in names or () if name) for role, names in roles.items()}
+        return f"{self.layout} (" + "; ".join(f"{r}: {', '.join(n)}" for r, n in used.items() if n) + ")"
+
+
+FIRST_FOLDER = r"^(?:\./)?([^/\\]+)[/\\]"
+LAST_FOLDER = r"([^/\\]+)[/\\][^/\\]+$"
+
+
+def sides(head: Table, *stems: str) -> Sides | None:
+    """The two columns for the first stem that has them: `e1,e2`, `e_a,e_b`, or bob's `bio_ref_e,probe_e`."""
+    for stem in stems:
+        for first, second in (("{}1", "{}2"), ("bioref{}", "probe{}"), ("ref{}", "com{}"), ("{}a", "{}b")):
+            one, other = head.find(first.format(stem)), head.find(second.format(stem))
+            if one and other:
+                return one, other
+    return None
+
+
+def identify(head: Table, layout: str | None) -> PairColumns:
+    """The columns that say who is compared. `layout` is the user's --format, if any."""
+    face = sides(head, *headers.PAIR_FACE, "key")
+    if layout is None:
+        has_bfw_names = sides(head, "a") or sides(head, "att") or head.find(*headers.BFW_SYSTEMS)
+        if has_bfw_names and (sides(head, "p") or sides(head, "id") or head.find(*headers.BFW_SYSTEMS)):
+            layout = "bfw"
+        elif head.find("ref_file") and head.find("com_file"):
+            layout = "bt4vt"
+        elif head.find("probe_subject_id"):
+            layout = "bob"
+    person = sides(head, *headers.PAIR_PERSON)
+    for stem in ("person", "face", "group"):
+        one, other = head.find(f"{stem}1"), head.find(f"{stem}2")
+        if bool(one) != bool(other):
+            raise head.lacks(f"column '{stem}{2 if one else 1}' to go with {one or other!r}", "Add it.")
+    in_path = {"bt4vt": FIRST_FOLDER, "bfw": LAST_FOLDER}.get(layout or "") if face and not person else None
+    named = {"bfw": "BFW's pair table", "bt4vt": "bt4vt's scores", "bob": "bob's scores"}
+    return PairColumns(
+        layout=named.get(layout or "", "pair table"),
+        label=head.find(*headers.LABEL),
+        person=person,
+        face=face,
+        fold=head.find("fold"),
+        person_in_path=in_path,
+    )
+
+
+def attribute_sides(head: Table, name: str) -> Sides | None:
+    """One column alone gives its value to both faces."""
+    if pair := sides(head, name):
+        return pair
+    column = head.find(name)
+    return (column, column) if column else None
+
+
+def default_attribute(head: Table, columns: PairColumns) -> str | None:
+    names = ("group", "a", "att") if columns.layout.startswith("BFW") else ("group",)
+    return next((name for name in names if attribute_sides(head, name)), None)
+
+
+def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tuple[PairColumns, list[str]]:
+    """Adds the score columns, and also gives the columns of fractions that were not taken for scores."""
+    if chosen:
+        scores = tuple(dict.fromkeys(head.column(name).name for name in chosen))
+        if taken := set(scores) & set(columns.names()):
+            raise head.origin.error(f"column {min(taken)!r} is not a score", "Give --score another column.")
+        return replace(columns, scores=scores), []
+    free = [
+        name for name in head.frame.columns if name not in columns.names() and not headers.is_unnamed(name)
+    ]
+    free = [name for name in free if not _NOT_A_SYSTEM.search(key(name))]
+    shares = {name: number_share(head.frame[name]) for name in free}
+    fractions = [name for name, (share, fractional) in shares.items() if share > 0.5 and fractional]
+    unpaired = [name for name in fractions if not (key(name)[-1:] in "12" and sides(head, key(name)[:-1]))]
+    named = [
+        name for name in free if key(name) == "score" or ("score" in key(name) and shares[name][0] > 0.5)
+    ]
+    named = named or [name for name in free if key(name) in headers.SCORE][:1]
+    if any(key(name) in headers.BFW_SYSTEMS for name in free):
+        named = [name for name in free if key(name) in headers.BFW_SYSTEMS or name in (*named, *unpaired)]
+    scores = tuple(head.column(name).name for name in named or unpaired or fractions)
+    if not scores:
+        raise head.lacks(
+            "score column",
+            "Name it 'score', or pick it with --score COLUMN. For embeddings, add --faces TABLE.",
+        )
+    return replace(columns, scores=scores), [name for name in unpaired if name not in scores]

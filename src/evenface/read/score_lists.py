@@ -1,0 +1,86 @@
+"""Two lists of scores, genuine and impostor. As in pyeer, a line's score is its last token."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from evenface.model.arrays import Floats, Ints
+from evenface.model.data import Pairs, ScoredPairs, Scores
+from evenface.model.options import Source
+from evenface.read import headers
+from evenface.read.arrays import open_array
+from evenface.read.codes import Growing
+from evenface.read.frames import open_frame
+from evenface.read.origins import File, Origin, is_path
+from evenface.read.scored import ScoredFile
+from evenface.read.table import Stream, Table
+from evenface.read.tables import container, open_table
+from evenface.read.text import blocks
+from evenface.read.values import Numbers
+
+_SCORE = "score"
+
+
+def read_score_lists(genuine: Source, impostor: Source) -> ScoredFile:
+    lists = {
+        role: _read_list(source, role) for role, source in (("genuine", genuine), ("impostor", impostor))
+    }
+    values, rows, _ = zip(*lists.values(), strict=True)
+    pairs = Pairs(np.repeat([True, False], [len(each) for each in values]), rows=np.concatenate(rows))
+    records = tuple(origin.record(role, len(scores)) for role, (scores, _, origin) in lists.items())
+    stem = re.sub(r"(?i)[-_. ]*(?<![a-z])(genuine|gen)(?![a-z])[-_. ]*", "_", lists["genuine"][2].stem).strip(
+        "_"
+    )
+    return ScoredFile(ScoredPairs(pairs, (Scores(_SCORE, np.concatenate(values)),)), stem or _SCORE, records)
+
+
+def _read_list(source: Source, role: str) -> tuple[Floats, Ints, Origin]:
+    if not is_path(source):
+        return _score_column(open_table(source, role))
+    file = File(source)
+    kind = container(file)
+    if kind in ("npy", "npz", "safetensors"):
+        values, rows, _ = _score_column(open_frame(open_array(file, kind), file.label))
+        return values, rows, file
+    first_line = next(blocks(file, 4096)).data.decode().strip().partition("\n")[0] if kind == "text" else ""
+    words = first_line.replace('"', " ").replace(",", " ").replace(";", " ").split()
+    if kind != "text" or (
+        len(words) > 1 and headers.known_names(words) and not any(map(headers.is_number, words))
+    ):
+        return _score_column(open_table(file, role))
+    return _last_tokens(file)
+
+
+def _score_column(stream: Stream) -> tuple[Floats, Ints, Origin]:
+    named = [name for name in stream.head.frame.columns if not (stream.headed and headers.is_unnamed(name))]
+    name = named[0] if len(named) == 1 else stream.head.find(*headers.SCORE)
+    if name is None:
+        raise stream.head.lacks("column 'score'", "Give a plain list of scores, or name their column so.")
+    numbers, values, rows = Numbers(name, stream.separator), Growing(np.float64), Growing(np.int32)
+    for batch in stream.batches([name]):
+        values.add(numbers.read(batch))
+        rows.add(batch.rows)
+    stream.origin.note("a list of scores")
+    return values.array(), rows.array(), stream.origin
+
+
+def _last_tokens(file: File) -> tuple[Floats, Ints, Origin]:
+    numbers, values, rows = Numbers(_SCORE), Growing(np.float64), Growing(np.int32)
+    file.note("a list of scores, each the last on its line")
+    for block in blocks(file):
+        lines = pl.Series(_SCORE, block.data.decode().split("\n")[:-1], pl.String).str.strip_chars()
+        kept = (lines != "") & ~lines.str.starts_with("#")
+        if block.first == 1 and headers.key(lines[0].strip('"')) in (*headers.SCORE, "genuine", "impostor"):
+            kept[0] = False
+        tokens = lines.filter(kept).str.extract(r'([^\s;"]*)"?$')
+        # In `a,b,0.5` commas part the cells; in `0,5` the comma is the decimal mark.
+        tokens = tokens.str.replace(
+            r"^(?:.*,.*|.*[^-−+\d].*),([^,]*\.[^,]*|(?i:nan))$|^\d+,(-?\d*\.[^,]*)$", "${1}${2}"
+        )
+        table = Table(tokens.to_frame(_SCORE), block.rows()[kept.to_numpy()], file)
+        values.add(numbers.read(table))
+        rows.add(table.rows)
+    if not len(rows.array()):
+        raise file.error("there are no scores in it", "Give one score a line.")
+    return values.array(), rows.array(), file

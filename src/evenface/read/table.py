@@ -1,0 +1,86 @@
+"""What every table format is read into."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from evenface.model.arrays import Ints
+from evenface.model.errors import InputError
+from evenface.read.headers import is_unnamed, key, listed
+from evenface.read.origins import Origin
+
+HEAD_ROWS = 2000
+BATCH_ROWS = 250_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Some rows of a table. `rows` numbers them as the user's editor does."""
+
+    frame: pl.DataFrame
+    rows: Ints
+    origin: Origin
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.frame.columns:
+            names.setdefault(key(name), []).append(name)
+        return names
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that the table has, in any case or spacing."""
+        for name in names:
+            found = self._by_key.get(key(name), [])
+            if len(found) > 1:
+                problem = f"{len(found)} columns have this name"
+                raise InputError(problem, "Rename all but one.", file=self.origin.label, column=found[0])
+            if found:
+                return found[0]
+        return None
+
+    def column(self, name: str) -> pl.Series:
+        found = self.find(name)
+        if found is None:
+            raise self.lacks(f"column {name!r}", "Add it, or check the spelling.")
+        return self.frame[found]
+
+    def lacks(self, what: str, remedy: str) -> InputError:
+        names = listed(name for name in self.frame.columns if not is_unnamed(name))
+        return self.origin.error(f"there is no {what}" + (f" among: {names}" if names else ""), remedy)
+
+    def error(self, index: int, column: str | None, problem: str, remedy: str = "") -> InputError:
+        row = int(self.rows[index])
+        return InputError(problem, remedy, file=self.origin.label, row=row, column=column)
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """A table too long to hold as text: its first rows, and any of its columns in batches.
+
+    Cells are as stored: text that is not yet stripped, or the numbers of a typed format.
+    `headed` is false where the file names no columns.
+    """
+
+    head: Table
+    batches: Callable[[Sequence[str]], Iterator[Table]]
+    headed: bool = True
+    separator: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return self.head.origin
+
+
+def stream_of(frame: pl.DataFrame, rows: Ints, origin: Origin, *, headed: bool = True) -> Stream:
+    def batches(columns: Sequence[str]) -> Iterator[Table]:
+        chosen = frame[list(columns)]
+        for start in range(0, len(rows), BATCH_ROWS):
+            yield Table(chosen.slice(start, BATCH_ROWS), rows[start : start + BATCH_ROWS], origin)
+
+    return Stream(Table(frame.head(HEAD_ROWS), rows[:HEAD_ROWS], origin), batches, headed)

@@ -1,0 +1,82 @@
+"""Any table, recognised from its content."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from evenface.model.options import Source
+from evenface.read.delimited import open_delimited
+from evenface.read.frames import open_frame, open_parquet
+from evenface.read.origins import File, is_path
+from evenface.read.table import Stream, Table
+from evenface.read.values import as_text, tidy_text
+
+__all__ = ["Table", "container", "open_table", "read_table", "whole"]
+
+
+def read_table(source: Source, label: str = "table") -> Table:
+    """A whole table as stripped text, with blanks as null. `label` names a frame in messages."""
+    return whole(open_table(source, label))
+
+
+def whole(stream: Stream, columns: Sequence[str] | None = None) -> Table:
+    names = stream.head.frame.columns if columns is None else list(dict.fromkeys(columns))
+    batches = list(stream.batches(names))
+    frame = pl.concat(batch.frame for batch in batches)
+    text = pl.DataFrame([tidy_text(as_text(column)) for column in frame])
+    return Table(text, np.concatenate([batch.rows for batch in batches]), stream.origin)
+
+
+def container(file: File) -> str:
+    """The kind of file, by its first bytes."""
+    start = file.start
+    if start.startswith((b"PK\3\4", b"PK\5\6")):
+        with file.archive() as archive:
+            names = archive.namelist()
+        return "npz" if names and all(name.endswith(".npy") for name in names) else "excel"
+    if start[8:9] == b"{" and start[4:8] == bytes(4):
+        return "safetensors"
+    if start[0] == 0x80 and start[1:2] in (b"\2", b"\3", b"\4", b"\5"):
+        return "pickle"
+    if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0[ \t\r\n").startswith(b"{"):
+        return "json"
+    magic = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "excel"}
+    return next((kind for first, kind in magic.items() if start.startswith(first)), "text")
+
+
+def open_table(source: Source, label: str, columns: Sequence[str] = (), *, ragged: bool = False) -> Stream:
+    """`columns` names the columns of a table without a header; `ragged` allows a list's uneven lines."""
+    if isinstance(source, File) or is_path(source):
+        stream = _open_file(source if isinstance(source, File) else File(source), columns, ragged)
+    else:
+        stream = open_frame(source, label, columns)
+    if not len(stream.head):
+        raise stream.origin.error("the table has no rows", "Check the step that made it.")
+    return stream
+
+
+def _open_file(file: File, columns: Sequence[str], ragged: bool) -> Stream:
+    kind = container(file)
+    if kind == "text":
+        return open_delimited(file, columns, ragged=ragged)
+    if kind == "excel":
+        from evenface.read.sheets import open_workbook
+
+        return open_workbook(file, columns)
+    if kind in ("npy", "npz", "safetensors"):
+        raise file.error(
+            "this holds arrays, where a table is wanted",
+            "Embeddings go first on the command line, with their table as --faces TABLE.",
+        )
+    if columns:
+        raise file.error("this file names its own columns", "Leave out --columns.")
+    if kind == "json":
+        from evenface.read.json_lines import open_json
+
+        return open_json(file)
+    if kind == "pickle":
+        from evenface.read.pickled_frames import open_pickled_frame
+
+        return open_pickled_frame(file)
+    return open_parquet(file)

@@ -1,0 +1,134 @@
+"""Cells as what they mean: text, numbers, or genuine and impostor."""
+
+import numpy as np
+import polars as pl
+
+from evenface.model.arrays import Bools, Floats
+from evenface.read.table import Table
+
+_NO_NUMBER = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"]
+_LABELS = {
+    **dict.fromkeys(
+        ("1", "+1", "true", "t", "yes", "y", "same", "genuine", "target", "match", "mated"), True
+    ),
+    **dict.fromkeys(("0", "-1", "false", "f", "no", "n", "different", "diff", "impostor", "imposter"), False),
+    **dict.fromkeys(("nontarget", "nonmatch", "nomatch", "mismatch", "nonmated"), False),
+}
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Whole floats lose their `.0`: pandas turns ids into floats when one is blank."""
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        cells = [
+            cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in column.to_list()
+        ]
+        return pl.Series(column.name, [None if cell is None else str(cell) for cell in cells], pl.String)
+    return column.cast(pl.String)
+
+
+def tidy_text(text: pl.Series) -> pl.Series:
+    """Stripped, in one Unicode form, blanks as null, and without the apostrophe that guards a formula."""
+    return text.str.strip_chars().str.normalize("NFC").str.replace(r"^'([=+\-@])", "${1}").replace("", None)
+
+
+def shown(cell: object) -> str:
+    text = str(cell).strip()
+    return repr(text if len(text) <= 60 else text[:60] + "...")
+
+
+def _tidy(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().str.replace_all("−", "-", literal=True).str.to_lowercase().fill_null("")
+
+
+def number_share(column: pl.Series) -> tuple[float, bool]:
+    """The share of filled cells that are numbers (0 if none is filled), and whether any has a fraction."""
+    text = _tidy(as_text(column))
+    text = text.filter(~text.is_in(_NO_NUMBER))
+    values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).drop_nulls()
+    return len(values) / max(len(text), 1), bool((values != values.round()).any())
+
+
+class Numbers:
+    """Reads one column's batches as float64, NaN where blank, and holds them to one decimal mark."""
+
+    def __init__(self, name: str, separator: str | None = None) -> None:
+        self._name = name
+        self._comma_is_decimal = separator == ";"
+        self._seen_point = self._seen_comma = False
+
+    def read(self, table: Table) -> Floats:
+        column = table.frame[self._name]
+        if not column.dtype.is_numeric():
+            column = as_text(column)
+        values = column.cast(pl.Float64, strict=False)
+        if values.null_count() > column.null_count() or self._seen_comma:
+            values = self._untidy(_tidy(as_text(column)), table)
+        elif column.dtype == pl.String and not self._seen_point:
+            self._seen_point = bool(column.str.contains(".", literal=True).any())
+        self._refuse(table, values.is_infinite(), "is not finite", "Leave the cell blank if it has no value.")
+        return values.to_numpy()
+
+    def _untidy(self, text: pl.Series, table: Table) -> pl.Series:
+        values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        self._refuse(
+            table,
+            values.is_null() & ~text.is_in(_NO_NUMBER),
+            "is not a number",
+            "Write a plain number such as 0.5, or leave the cell blank if it has no value.",
+        )
+        comma, point = text.str.contains(",", literal=True), text.str.contains(".", literal=True)
+        self._seen_point |= bool(point.any())
+        if comma.any():
+            self._seen_comma = True
+            self._comma_is_decimal |= bool((comma & ~text.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")).any())
+            table.origin.note("decimal commas")
+        if self._seen_comma and self._seen_point:
+            rarer = min((marks for marks in (comma, point) if marks.any()), key=lambda marks: marks.sum())
+            problem = "is in a column that mixes decimal commas with points"
+            self._refuse(table, rarer, problem, "Use one decimal mark, and no thousands separator.")
+        if not self._comma_is_decimal:
+            problem = "may have a decimal comma or a thousands separator"
+            self._refuse(table, comma, problem, "Use a decimal point, and no thousands separator.")
+        return values
+
+    def _refuse(self, table: Table, wrong: pl.Series, problem: str, remedy: str) -> None:
+        if wrong.any():
+            index = int(wrong.arg_true()[0])
+            raise table.error(index, self._name, f"{shown(table.frame[self._name][index])} {problem}", remedy)
+
+
+def label_words(column: pl.Series) -> pl.Series:
+    """Labels in one spelling: `Non-Target` as `nontarget`, `1.0` as `1`."""
+    return _tidy(as_text(column)).str.replace(r"[.,]0*(e\+?0+)?$", "").str.replace(r"^(non?)[-_ ]", "${1}")
+
+
+def label_share(column: pl.Series) -> float:
+    return float(label_words(column).is_in(list(_LABELS)).to_numpy().mean())
+
+
+class Genuine:
+    """Reads a label column's batches. No unknown label is ever taken for an impostor."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._seen: set[str] = set()
+
+    def read(self, table: Table) -> Bools:
+        column = as_text(table.frame[self._name]).fill_null("")
+        spellings = column.unique(maintain_order=True)
+        genuine = []
+        for spelling, word in zip(spellings, label_words(spellings), strict=True):
+            self._seen.add(word)
+            if word not in _LABELS or {"0", "-1"} <= self._seen:
+                problem = f"{shown(spelling)} is not a label" if word else "the label is blank"
+                raise table.error(
+                    int((column == spelling).arg_true()[0]),
+                    self._name,
+                    "the labels mix 0 with -1, so one may mean 'unknown'" if word in _LABELS else problem,
+                    "Use 1/0, 1/-1, true/false, same/different, genuine/impostor or target/nontarget.",
+                )
+            if _LABELS[word]:
+                genuine.append(spelling)
+        return np.asarray(column.is_in(genuine).to_numpy(), bool)
