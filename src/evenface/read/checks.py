@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from evenface.model.arrays import Bools
-from evenface.model.data import EmbeddedFaces, Faces, Labels, Pairs, Reading, ScoredPairs
+from evenface.model.data import EmbeddedFaces, Faces, Pairs, Reading, ScoredPairs
 from evenface.model.errors import InputError
 from evenface.model.estimates import Finding
 from evenface.read import findings as found
+from evenface.read.census import by_row
 from evenface.read.direction import check_scores
 from evenface.read.thinning import (
     cap_faces,
@@ -61,12 +62,7 @@ def _check_embedded(
     findings: list[Finding],
 ) -> EmbeddedFaces:
     if part.pairs is not None:
-        by_row = (
-            Labels(part.pairs.face_rows, ("",) * len(part.faces))
-            if part.pairs.face_rows is not None
-            else None
-        )
-        kept = _pairs_kept(replace(part.pairs, face=by_row), drop_repeats, max_faces, rng, findings)
+        kept = _pairs_kept(replace(part.pairs, face=by_row(part)), drop_repeats, max_faces, rng, findings)
         pairs = part.pairs if kept is None else part.pairs.take(kept)
         findings += found.about_pairs(pairs)
         part = replace(part, pairs=pairs)

@@ -45,6 +45,17 @@ def sniff(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> D
     lines, rows = list(samples[separator]), list(samples[separator].values())
     if not rows:
         raise file.error("the file has no rows", "Check the step that wrote it.")
+    at, header, headed = find_header(file, rows, columns, ragged=ragged)
+    file.note(f"text split at {SEPARATORS[separator]}" if len(header) > 1 else "text, one value a line")
+    file.note(f"header on line {lines[at]}" if headed else "no header")
+    names = tuple(headers.column_names(header))
+    return Dialect(separator, names, lines[at] + headed, headed, ragged and not headed)
+
+
+def find_header(
+    file: File, rows: list[list[str]], columns: Sequence[str], *, ragged: bool
+) -> tuple[int, list[str], bool]:
+    """The index of the header (else of the first data), the columns' names, and whether there is a header."""
     at = headers.header_index(rows)
     header = [rows[at][0].lstrip("#% "), *rows[at][1:]]
     headed = _is_header(header, rows[at + 1 :], columns, ragged)
@@ -56,10 +67,7 @@ def sniff(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> D
         header = ["", *header]
     if columns:
         header = _renamed(file, header, rows[at:], columns)
-    file.note(f"text split at {SEPARATORS[separator]}" if len(header) > 1 else "text, one value a line")
-    file.note(f"header on line {lines[at]}" if headed else "no header")
-    names = tuple(headers.column_names(header))
-    return Dialect(separator, names, lines[at] + headed, headed, ragged and not headed)
+    return at, header, headed
 
 
 def _first_lines(file: File) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from evenface.model.arrays import Ints
-from evenface.model.data import Faces
+from evenface.model.data import Faces, Labels
 from evenface.model.estimates import Finding
 from evenface.read.codes import look_up
 from evenface.read.pair_lists import PairList
@@ -19,15 +19,11 @@ Finder = Callable[[str], Sequence[int]]
 
 def face_rows(listed: PairList, faces: Faces, findings: list[Finding]) -> Ints:
     """Rows of `faces`, of shape (pairs, 2). A name must fit exactly one face."""
-    names = (
-        None
-        if faces.face is None
-        else [faces.face.names[c] if c >= 0 else "" for c in faces.face.codes.tolist()]
-    )
+    names = None if faces.face is None else names_of(faces.face)
     if listed.numbered:
         find = _by_number(names, faces, findings)
     elif names is not None:
-        find = _by_path(names)
+        find = find_by_path(names)
     else:
         raise listed.origin.error(
             "it names faces, but the faces table has no column 'face'",
@@ -54,13 +50,17 @@ def face_rows(listed: PairList, faces: Faces, findings: list[Finding]) -> Ints:
     return rows
 
 
+def names_of(labels: Labels) -> list[str]:
+    return [labels.names[code] if code >= 0 else "" for code in labels.codes.tolist()]
+
+
 def _parts(name: str) -> tuple[str, ...]:
     return tuple(
         part for part in _EXTENSION.sub("", name).replace("\\", "/").split("/") if part not in ("", ".")
     )
 
 
-def _by_path(names: Sequence[str]) -> Finder:
+def find_by_path(names: Sequence[str]) -> Finder:
     """The same name; else the same but for the extension, the slashes, or folders before one of the two."""
     exact: dict[str, list[int]] = defaultdict(list)
     for row, name in enumerate(names):
@@ -86,7 +86,7 @@ def _by_path(names: Sequence[str]) -> Finder:
 def _by_number(names: Sequence[str] | None, faces: Faces, findings: list[Finding]) -> Finder:
     """LFW's photo 4 of `name` is `name/name_0004.jpg`: the person's file whose name ends in that number."""
     rows: dict[str, list[int]] = defaultdict(list)
-    people = [faces.person.names[code] for code in faces.person.codes.tolist()]
+    people = names_of(faces.person)
     if names is None:
         message = (
             "The faces table has no column 'face', so a person's photo i was taken to be their i-th row."

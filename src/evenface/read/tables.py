@@ -63,7 +63,7 @@ def _open_file(file: File, columns: Sequence[str], ragged: bool) -> Stream:
     if kind == "excel":
         from evenface.read.sheets import open_workbook
 
-        return open_workbook(file, columns)
+        return open_workbook(file, columns, ragged=ragged)
     if kind in ("npy", "npz", "safetensors"):
         raise file.error(
             "this holds arrays, where a table is wanted",
