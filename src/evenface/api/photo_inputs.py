@@ -77,7 +77,7 @@ def _list_table(source: Source, roots: list[Path]) -> Listing:
     file = source if isinstance(source, str | os.PathLike) else None
     if path_column is None or frame.is_empty():
         raise InputError(
-            f"this table lists no photos (it has {len(frame):,} rows and the columns {', '.join(frame.columns[:20])})",
+            f"this table lists no photos: it has {len(frame):,} rows of {', '.join(frame.columns[:20])}",
             "Put the photos' paths in a column named `path` or `face`.",
             file=file,
         )

@@ -11,6 +11,8 @@ from evenface.photos.align import template
 from evenface.photos.images import Pixels
 
 CHOICE = "the face with the largest box area less twice its squared distance from the photo's centre"
+SEARCH_SIDE = 640  # a photo's longer side when it is searched
+SECOND_SEARCH_SIDE = 1600  # and when that found nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,10 @@ class Detections:
 
     def scaled(self, factor: float) -> "Detections":
         return Detections(self.boxes * factor, self.landmarks * factor, self.scores)
+
+    def sides(self) -> Floats:
+        """Each box's longer side."""
+        return np.asarray((self.boxes[:, 2:] - self.boxes[:, :2]).max(axis=1))
 
     def subject(self, pixels: Pixels) -> int:
         """See CHOICE."""
@@ -50,6 +56,25 @@ def whole_crop(pixels: Pixels) -> Detections:
     return Detections(
         np.array([[0.0, 0, width, height]]), template((width, height))[None], np.array([np.nan])
     )
+
+
+def closer_look(detector: Detector, pixels: Pixels, face: Detections) -> Detections:
+    """A face that was small when its photo was shrunk for the search gets its landmarks from a cut-out."""
+    side, shrunk = face.sides()[0], max(pixels.shape[:2]) / SEARCH_SIDE
+    if shrunk <= 1 or side / shrunk > 100:
+        return face
+    centre = face.boxes[0].reshape(2, 2).mean(axis=0)
+    (left, top), (right, bottom) = np.maximum([centre - side, centre + side], 0).astype(int)
+    cut = pixels[top:bottom, left:right]
+    if not cut.size:
+        return face
+    small, factor = within(cut, 256)
+    seen = detector(small).scaled(factor)
+    seen = Detections(
+        seen.boxes + np.tile((left, top), 2), seen.landmarks + np.array((left, top)), seen.scores
+    )
+    same = np.flatnonzero(np.abs(seen.boxes - face.boxes).max(axis=1) < side / 4)
+    return seen.take(same[:1]) if len(same) else face
 
 
 def joined(parts: list[Detections]) -> Detections:

@@ -29,8 +29,8 @@ def model_findings(pipeline: Pipeline) -> Iterator[Finding]:
             yield Finding(
                 "unpinned-model",
                 "warning",
-                f"{weights.path.name} is not the published file: its SHA-256 starts {weights.sha256[:12]}, not "
-                f"{weights.published.sha256[:12]}. It was used, and the results describe that file.",
+                f"{weights.path.name} is not the published file: its SHA-256 starts {weights.sha256[:12]}, "
+                f"not {weights.published.sha256[:12]}. It was used, and the results describe that file.",
             )
     if pipeline.encoder_weights.published is None:
         yield Finding(

@@ -3,13 +3,11 @@
 from pathlib import Path
 
 import onnx
-import onnxruntime
 from google.protobuf.message import DecodeError
+from onnxruntime import InferenceSession, SessionOptions
 
 from evenface.model.errors import InputError
 from evenface.photos.rewrites import fold_block_quantised, split_prelu
-
-Session = onnxruntime.InferenceSession
 
 
 def load_graph(path: Path) -> onnx.ModelProto:
@@ -40,13 +38,13 @@ def free_size(model: onnx.ModelProto) -> None:
     del model.graph.value_info[:]
 
 
-def open_session(model: onnx.ModelProto, name: str) -> Session:
+def open_session(model: onnx.ModelProto, name: str) -> InferenceSession:
     """One thread a call: the cores go to separate photos, so the result cannot depend on their number."""
-    options = onnxruntime.SessionOptions()
+    options = SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     try:
-        return Session(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+        return InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise InputError(
             f"onnxruntime cannot load this model: {error}", "Export it again.", file=name

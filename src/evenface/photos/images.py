@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from evenface.model.photos import Status
 
@@ -73,7 +73,7 @@ def read_picture(source: PhotoSource, side: int = WORKING_SIDE) -> Picture:
         raise UnusablePhoto("too large", f"over {MAX_PIXELS // 10**6} megapixels") from None
     except MemoryError:
         raise UnusablePhoto("too large", "does not fit in memory") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UnusablePhoto("unreadable", "not an image of a known kind") from None
     except Exception as error:  # a damaged file makes the decoders raise nearly anything
         raise UnusablePhoto(
@@ -127,6 +127,6 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:
         srgb = ImageCms.createProfile("sRGB")
         # Without its one-pixel cache a transform is safe to share between threads.
-        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)  # type: ignore[arg-type]
+        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
     except ImageCms.PyCMSError:
         return None

@@ -84,8 +84,9 @@ def with_people(faces: pl.DataFrame) -> tuple[pl.DataFrame, tuple[Finding, ...]]
     """A photo of nobody known is a person of its own."""
     unnamed = faces["person"].null_count()
     message = (
-        f"{unnamed:,} of {len(faces):,} photos name no person, so each stands as a person of its own. An audit "
-        "would count two photos of one such person as impostors: use a folder for each, or a `person` column."
+        f"{unnamed:,} of {len(faces):,} photos name no person, so each stands as a person of its own. "
+        "An audit would count two photos of one such person as impostors: use a folder for each person, "
+        "or a table with a `person` column."
     )
     findings = (Finding("no-person", "warning", message),) if unnamed and len(faces) > 1 else ()
     return faces.with_columns(person=pl.coalesce("person", "face")), findings

@@ -11,7 +11,8 @@ from evenface.photos.skin import cielab
 MASK = "forehead and cheeks placed by five landmarks, less pixels unlike the mid-cheeks in colour or texture"
 SIZE = (112, 112)
 
-_Y, _X = np.mgrid[: SIZE[1], : SIZE[0]].astype(np.float32)
+_COLOUR_REACH = ((15, 6, 7), (28, 12, 14))  # the least and most that L*, a*, b* may stray from the cheeks'
+_X, _Y = np.arange(SIZE[0], dtype=np.float32), np.arange(SIZE[1], dtype=np.float32)[:, None]
 
 
 def face_and_skin(pixels: Pixels, landmarks: Floats) -> tuple[Pixels, Floats, Bools]:
@@ -67,10 +68,11 @@ def _like(lab: Floats, cheeks: Bools) -> Bools:
     """Leaves out hair, hats, glasses and background. Limits follow this face's cheeks: no tone is assumed."""
     if not cheeks.any():
         return cheeks
-    middle = np.median(lab[cheeks], axis=0)
-    distance = np.abs(lab - middle)
-    spread = 1.4826 * np.median(distance[cheeks], axis=0)
-    same_colour = (distance <= np.clip(3 * spread, (15, 6, 7), (28, 12, 14))).all(axis=-1)
+    sample = lab[cheeks]
+    middle = np.median(sample, axis=0)
+    spread = 1.4826 * np.median(np.abs(sample - middle), axis=0)  # a robust SD
+    reach = np.clip(3 * spread, *_COLOUR_REACH)
+    same_colour = np.asarray(cv2.inRange(lab, middle - reach, middle + reach)) > 0
     lightness = lab[..., 0]
     roughness = np.asarray(cv2.blur(np.abs(lightness - cv2.blur(lightness, (3, 3))), (3, 3)))
     flat = roughness <= max(3 * float(np.median(roughness[cheeks])), 0.5)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from onnxruntime import InferenceSession
 from scipy.special import expit
 
 from evenface.model.arrays import Floats
 from evenface.photos.catalogue import Weights
-from evenface.photos.detections import NO_FACES, Detections, suppress, within
-from evenface.photos.graphs import Session
+from evenface.photos.detections import NO_FACES, SEARCH_SIDE, SECOND_SEARCH_SIDE, Detections, suppress, within
 from evenface.photos.images import Pixels
 from evenface.photos.mtcnn_networks import open_network
 
@@ -24,8 +24,10 @@ class Mtcnn:
         self._propose, self._refine, self._place = map(open_network, weights)
 
     def __call__(self, pixels: Pixels) -> Detections:
-        found = self._search(pixels, 640)
-        return self._search(pixels, 1600) if not len(found) and max(pixels.shape[:2]) > 800 else found
+        found = self._search(pixels, SEARCH_SIDE)
+        if not len(found) and max(pixels.shape[:2]) > SEARCH_SIDE:
+            return self._search(pixels, SECOND_SEARCH_SIDE)
+        return found
 
     def _search(self, pixels: Pixels, side: int) -> Detections:
         small, factor = within(pixels, side)
@@ -64,7 +66,7 @@ class Mtcnn:
 
 
 def _judge(
-    network: Session, image: Floats, boxes: Floats, side: int, confidence: float
+    network: InferenceSession, image: Floats, boxes: Floats, side: int, confidence: float
 ) -> tuple[Floats, Floats, list[Floats]]:
     """The boxes that the network takes for faces, its scores, and its other outputs for them."""
     boxes = np.rint(boxes)

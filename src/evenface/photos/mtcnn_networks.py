@@ -1,4 +1,4 @@
-"""MTCNN's three networks (Zhang, Zhang, Li and Qiao 2016), built as ONNX from the `mtcnn` package's weights."""
+"""MTCNN's three networks (Zhang et al. 2016), built as ONNX from the `mtcnn` package's weights."""
 
 import hashlib
 import io
@@ -6,11 +6,12 @@ import io
 import joblib
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
+from onnxruntime import InferenceSession
 
 from evenface.model.arrays import Floats
 from evenface.model.errors import InputError
 from evenface.photos.catalogue import Weights
-from evenface.photos.graphs import Session, open_session
+from evenface.photos.graphs import open_session
 from evenface.photos.rewrites import split_prelu
 
 # The max-pooling after each convolution, as its window and padding; the stride is 2.
@@ -21,7 +22,7 @@ _POOLS: dict[str, list[tuple[int, str] | None]] = {
 }
 
 
-def open_network(weights: Weights) -> Session:
+def open_network(weights: Weights) -> InferenceSession:
     """Its outputs are the box offsets, O-Net's landmarks, and the logits of (background, face)."""
     arrays = _unpickle(weights)
     graph = helper.make_graph(

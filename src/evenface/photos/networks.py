@@ -83,7 +83,7 @@ class CropNetwork:
         batch = np.ascontiguousarray(np.broadcast_to(x, (self._batch, *x.shape)), self._type)
         try:
             (output,) = self._session.run([self._output], {self._input: batch})
-            return np.asarray(output, np.float32).reshape(self._batch, -1)[0]
+            return np.asarray(output[0] if self._batch > 1 else output, np.float32).ravel()
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise InputError(
                 f"this model fails on a crop of {self.size[0]}x{self.size[1]}: {error}",

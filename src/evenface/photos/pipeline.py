@@ -13,7 +13,7 @@ from evenface.model.photos import Status
 from evenface.photos import catalogue
 from evenface.photos.align import align
 from evenface.photos.catalogue import Weights, find_weights, local_weights, models_folder
-from evenface.photos.detections import Detector, whole_crop
+from evenface.photos.detections import Detector, closer_look, whole_crop
 from evenface.photos.images import PhotoSource, Pixels, UnusablePhoto, read_picture
 from evenface.photos.mask import face_and_skin
 from evenface.photos.networks import CropNetwork, Preprocessing
@@ -76,8 +76,8 @@ class Pipeline:
         found = self.detector(pixels)
         if not len(found):
             return Outcome("no face", faces_found=0)
-        chosen = found.subject(pixels)
-        landmarks, score = found.landmarks[chosen], float(found.scores[chosen])
+        face = closer_look(self.detector, pixels, found.take(np.array([found.subject(pixels)])))
+        landmarks, score = face.landmarks[0], float(face.scores[0])
         crop, lab, mask = face_and_skin(pixels, landmarks)
         if self.encoder.size != crop.shape[1::-1]:
             crop = align(pixels, landmarks, self.encoder.size)
@@ -88,7 +88,7 @@ class Pipeline:
             status="ok" if len(found) == 1 else "several faces",
             faces_found=len(found),
             confidence=None if np.isnan(score) else score,
-            box=found.boxes[chosen] * picture.shrunk,
+            box=face.boxes[0] * picture.shrunk,
             landmarks=landmarks * picture.shrunk,
             tone=skin_tone(lab, mask),
             vector=vector,

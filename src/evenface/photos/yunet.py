@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from evenface.model.errors import InputError
-from evenface.photos.detections import Detections, joined, suppress, within
+from evenface.photos.detections import SEARCH_SIDE, SECOND_SEARCH_SIDE, Detections, joined, suppress, within
 from evenface.photos.graphs import free_size, load_graph, open_session
 from evenface.photos.images import Pixels
 
@@ -27,13 +27,14 @@ class YuNet:
     def __call__(self, pixels: Pixels) -> Detections:
         """YuNet knows faces of about 10 to 300 pixels, so a large photo is searched at several sizes."""
         longest = max(pixels.shape[:2])
-        medium, factor = within(pixels, 640)
-        found = self._search(medium, 640)
+        medium, factor = within(pixels, SEARCH_SIDE)
+        found = self._search(medium, SEARCH_SIDE)
         if longest > 400:
-            found = joined([found, self._search(medium, 256)])
+            coarse = self._search(medium, 256)
+            found = joined([found, coarse.take(np.flatnonzero(coarse.sides() > 250))])
         found = found.scaled(factor)
-        if not len(found) and longest > 800:
-            found = self._search(pixels, 1600)
+        if not len(found) and longest > SEARCH_SIDE:
+            found = self._search(pixels, SECOND_SEARCH_SIDE)
         return found.take(suppress(found.boxes, found.scores, _OVERLAP))
 
     def _search(self, pixels: Pixels, side: int) -> Detections:
