@@ -2,12 +2,12 @@
 
 from evenface.model.audit import Audit, OperatingPoint
 from evenface.report import words
-from evenface.report.audit_parts import gate, limits, rates
+from evenface.report.audit_parts import gate, rates
 from evenface.report.audit_parts.searches import searches_table
 from evenface.report.audit_parts.systems import differences_table
 from evenface.report.audit_parts.view import View, name_of, views
 from evenface.report.console import print_blocks
-from evenface.report.document import Block, Bullets, Callout, Cell, Rows, Section, Table, estimate_cell
+from evenface.report.document import Block, Callout, Cell, Rows, Section, Table, estimate_cell
 from evenface.report.verdict import KINDS, Kind, verdict_paragraphs
 
 
@@ -16,7 +16,6 @@ def print_audit(audit: Audit) -> None:
     print_blocks(
         [
             Callout(verdict_paragraphs(audit)),
-            Bullets(limits.data_limits(audit)),
             *map(_system, views(audit, max(8, 48 // len(audit.systems)))),
             differences_table(audit, [audit.headline]),
             gate.gate_table(audit, 12),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Literal
 
 from evenface.model.estimates import Estimate, Rate
@@ -28,7 +29,7 @@ def estimate_cell(estimate: Estimate, show: words.Format = words.percent) -> Cel
     if isinstance(estimate, Rate):
         last = words.out_of(estimate)
     else:
-        last = (estimate.reason or "") if estimate.value is None else ""
+        last = shorten(estimate.reason or "", 120, placeholder=" …") if estimate.value is None else ""
     return Cell(words.value(estimate, show), tuple(filter(None, (words.interval(estimate, show), last))))
 
 

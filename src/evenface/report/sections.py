@@ -8,14 +8,14 @@ from evenface.report import words
 from evenface.report.document import Cell, Rows, Section, Table
 
 
-def findings_table(findings: Sequence[Finding]) -> Table:
+def findings_table(findings: Sequence[Finding], title: str = "What the checks of the data found") -> Table:
     """Warnings first."""
     ordered = sorted(findings, key=lambda finding: finding.severity != "warning")
     rows: Rows = [
         [Cell(item.severity, (item.code,), "unsure" if item.severity == "warning" else ""), item.message]
         for item in ordered
     ]
-    return Table("What the checks of the data found", ["Finding", "What it means"], rows, text_columns=2)
+    return Table(title, ["Finding", "What it means"], rows, text_columns=2)
 
 
 def provenance_section(provenance: Provenance) -> Section:

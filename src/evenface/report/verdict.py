@@ -153,7 +153,7 @@ def _by_how_much(ratio: Estimate | None) -> str:
             limits and f" (95% interval {limits})"
         )
     if ratio and ratio.low is not None and ratio.low > 1:
-        return f", at {words.number(ratio.low)} times the lowest rate or more (the lower limit of a 95% interval)"
+        return f", at {words.number(ratio.low)} or more times the lowest rate (95% interval)"
     return ""
 
 

@@ -5,7 +5,7 @@ from evenface.report import words
 from evenface.report.audit_parts.view import View, name_of
 from evenface.report.document import Cell, Figure, Rows, Table, estimate_cell
 from evenface.report.heatmap import heatmap
-from evenface.report.verdict import KINDS, established, same_group_sentence
+from evenface.report.verdict import KINDS, established, measured, same_group_sentence
 
 # Key: name, meaning, how it is written.
 _OF_ONE_RATE: dict[str, tuple[str, str, words.Format]] = {
@@ -39,12 +39,12 @@ _OF_BOTH_RATES: dict[str, tuple[str, str, words.Format]] = {
     ),
     "ser": (
         "Skewed error ratio (SER)",
-        "The highest group's share of wrong decisions over the lowest's. 1 is no gap.",
+        "Highest over lowest, of each group's two error rates averaged. 1 is no gap.",
         words.times,
     ),
     "std": (
         "Spread of accuracy (STD)",
-        "The standard deviation of the groups' accuracy. 0 is no gap.",
+        "The standard deviation of those averaged rates. 0 is no gap.",
         words.percent,
     ),
 }
@@ -90,6 +90,8 @@ def disparity_tables(point: OperatingPoint) -> list[Table]:
         if key in found
     ]
     note = "Noise alone moves every measure away from “no gap”, the more so with few errors or many groups."
+    if any(len(measured(point, kind)) < len(point.groups) for kind in KINDS):
+        note += " A group with no pairs of a kind is left out of the measures that need them."
     return [
         Table("Measures of the gap in each error", ["Measure", "FMR", "FNMR"], single),
         Table("Measures that join both errors", ["Measure", "Value"], joint, note),

@@ -36,7 +36,8 @@ def gate_table(audit: Audit, most_rows: int) -> Table | None:
 
 def _row(check: GateCheck, name_system: bool) -> list[Cell]:
     outcome, tone = _OUTCOMES[check.outcome]
-    where = (f"{check.system}, " if name_system else "") + point_name(check.target_fmr, check.threshold)
+    point = "" if check.threshold is None else point_name(check.target_fmr, check.threshold)
+    where = ", ".join(filter(None, [check.system if name_system or not point else "", point]))
     return [
         Cell(check.rule),
         Cell(where) if check.group is None else Cell(check.group, (where,)),

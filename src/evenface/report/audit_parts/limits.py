@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evenface.model.audit import Audit, OperatingPoint
+from evenface.model.estimates import Finding
 from evenface.report import words
 from evenface.report.audit_parts.view import capitalised, name_of
 from evenface.report.document import Bullets, Section, Table
@@ -34,11 +35,22 @@ def limits_section(audit: Audit) -> Section:
         "groups differ, and say nothing of other attributes, or of attacks with masks or stolen photos.",
     ]
     grouped = any(system.group_counts for system in audit.systems)
-    items = [*data_limits(audit), *(standing if grouped else standing[1:])]
-    return Section("What cannot be concluded", [Bullets(items), findings_table(audit.findings)])
+    items = [*_data_limits(audit), *(standing if grouped else standing[1:])]
+    pressing = [finding for finding in audit.findings if _pressing(finding)]
+    notes = [finding for finding in audit.findings if not _pressing(finding)]
+    title = f"{words.plural(len(notes), 'more note')} on the data"
+    folded = Section(title, [findings_table(notes, "Notes")], folded=True)
+    return Section("What cannot be concluded", [Bullets(items), findings_table(pressing), folded])
 
 
-def data_limits(audit: Audit) -> list[str]:
+def _pressing(finding: Finding) -> bool:
+    """Too few errors is told once already, from the operating points' support."""
+    return finding.code == "same-group-fmr" or (
+        finding.severity == "warning" and finding.code != "too-few-errors"
+    )
+
+
+def _data_limits(audit: Audit) -> list[str]:
     """Each limit once, naming its systems unless it holds for all."""
     systems: dict[str, list[str]] = {}
     for system in audit.systems:
@@ -75,11 +87,16 @@ def _shortfall(point: OperatingPoint) -> str:
         groups = "any single group" if every else words.listing(support.unsupported_groups)
         text += f" can be measured overall, but there are too few impostor pairs for {groups}."
     else:
-        expected = f"{support.expected_errors:.2g}"
-        text += f" is beyond this data: its impostor pairs would give about {expected} false matches."
+        expected = (
+            f"about {support.expected_errors:.0f}" if support.expected_errors >= 1.5 else "at most about 1"
+        )
+        text += f" cannot be measured: too few false matches are expected ({expected})."
     if support.impostor_pairs_needed:
-        people = f", from at least {support.people_needed:,} people" if support.people_needed else ""
-        text += f" It would take about {support.impostor_pairs_needed:,} impostor pairs{people}."
+        text += f" Measuring it well{' in every group' if point.groups else ''} would take about "
+        text += f"{support.impostor_pairs_needed:,} impostor pairs"
+        text += (
+            f", from {support.people_needed:,} people paired as these are." if support.people_needed else "."
+        )
     return text
 
 
