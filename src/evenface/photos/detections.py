@@ -10,7 +10,7 @@ from evenface.model.arrays import Floats, Ints
 from evenface.photos.align import template
 from evenface.photos.images import Pixels
 
-CHOICE = "the face with the largest box area less twice its squared distance from the photo's centre"
+CHOICE = "the largest face, after a discount for its distance from the photo's centre"
 SEARCH_SIDE = 640  # a photo's longer side when it is searched
 SECOND_SEARCH_SIDE = 1600  # and when that found nothing
 
@@ -37,10 +37,10 @@ class Detections:
         return np.asarray((self.boxes[:, 2:] - self.boxes[:, :2]).max(axis=1))
 
     def subject(self, pixels: Pixels) -> int:
-        """See CHOICE."""
+        """The row of CHOICE. A face a quarter of the longer side from the centre counts half its area."""
         area = np.prod(self.boxes[:, 2:] - self.boxes[:, :2], axis=1)
         offset = (self.boxes[:, :2] + self.boxes[:, 2:] - pixels.shape[1::-1]) / 2
-        return int(np.argmax(area - 2 * (offset**2).sum(axis=1)))
+        return int(np.argmax(area / (1 + ((4 * offset / max(pixels.shape[:2])) ** 2).sum(axis=1))))
 
 
 NO_FACES = Detections(np.empty((0, 4)), np.empty((0, 5, 2)), np.empty(0))
@@ -59,10 +59,10 @@ def whole_crop(pixels: Pixels) -> Detections:
 
 
 def closer_look(detector: Detector, pixels: Pixels, face: Detections) -> Detections:
-    """A face that was small when its photo was shrunk for the search gets its landmarks from a cut-out."""
-    side, shrunk = face.sides()[0], max(pixels.shape[:2]) / SEARCH_SIDE
-    if shrunk <= 1 or side / shrunk > 100:
+    """Where the photo was shrunk for the search, place the landmarks again on a cut-out of a set size."""
+    if max(pixels.shape[:2]) <= SEARCH_SIDE:
         return face
+    side = face.sides()[0]
     centre = face.boxes[0].reshape(2, 2).mean(axis=0)
     (left, top), (right, bottom) = np.maximum([centre - side, centre + side], 0).astype(int)
     cut = pixels[top:bottom, left:right]

@@ -54,7 +54,7 @@ def photo_findings(faces: pl.DataFrame, statuses: Mapping[str, int]) -> Iterator
             "kept as NaN, so that an audit can count them for each group.",
         )
     if several := statuses["several faces"]:
-        yield Finding("several-faces", "info", f"{several:,} photos show several faces; {CHOICE} was taken.")
+        yield Finding("several-faces", "info", f"{several:,} photos show several faces. Taken: {CHOICE}.")
     if toneless := faces["ita"].null_count() - sum(failed.values()):
         message = f"{toneless:,} faces have no ITA: the photo is grey or blue, or too little skin shows."
         yield Finding("no-skin-tone", "info", message)

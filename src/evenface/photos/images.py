@@ -1,10 +1,11 @@
 """Any photo as upright 8-bit sRGB pixels."""
 
 import io
+import struct
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -94,7 +95,8 @@ def _decode(image: Image.Image, side: int) -> Picture:
     if (factor := longest // side) > 1:
         image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
     image.load()
-    ImageOps.exif_transpose(image, in_place=True)
+    with suppress(SyntaxError, ValueError, TypeError, struct.error):  # damaged EXIF, as Pillow reports it
+        ImageOps.exif_transpose(image, in_place=True)
     image = _eight_bit(image)
     if (factor := max(image.size) // side) > 1:
         image = image.reduce(factor)

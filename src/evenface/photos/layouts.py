@@ -59,6 +59,9 @@ def list_folder(root: Path, layout: str | None, ignored: Collection[Path] = ()) 
     faces = pl.DataFrame({"face": ids, "person": pl.Series(people, dtype=pl.String)})
     if grouped:
         faces = faces.with_columns(group=pl.Series([f[0] if f else None for f in folders], dtype=pl.String))
+    if len(photos) > 1 and len(set(people)) == 1 and people[0] is not None:
+        message = "All the photos were taken as one person's, since they share one folder."
+        findings += (Finding("one-person", "warning", message),)
     faces, unnamed = with_people(faces)
     read_as = "folders of group/person/photo" if grouped else "folders of person/photo"
     return Listing(photos, faces, read_as, findings + unnamed, root)

@@ -73,6 +73,8 @@ class CropNetwork:
         self.channels = given.channels or "rgb"
         self._mean = np.array(given.mean or (mean,), np.float32)
         self._std = np.array(given.std or (std,), np.float32)
+        if self._type.kind != "f" and (self._mean.any() or (self._std != 1).any()):
+            raise InputError("this model takes bytes, unscaled", "Leave out --mean and --std.", file=path)
         self._session = open_session(model, path.name)
         self._output = model.graph.output[0].name
         self.dimension = len(self(np.full((self.size[1], self.size[0], 3), 128, np.uint8)))

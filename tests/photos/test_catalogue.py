@@ -1,0 +1,94 @@
+import hashlib
+import pickle
+
+import huggingface_hub
+import numpy as np
+import pytest
+
+import evenface
+from evenface import InputError
+from evenface.photos.catalogue import AURAFACE, MTCNN, SFACE, YUNET, Published, find_weights
+from tests.photos.toys import codes, colour_encoder
+
+MODEL = Published("m.onnx", hashlib.sha256(b"weights").hexdigest(), "MIT", "maker/model")
+CROP = np.full((112, 112, 3), 200, np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    """A stand-in for the hub's client: it serves whatever is written to the path returned."""
+    served = tmp_path / "served"
+
+    def download(repository, file, force_download):
+        assert (repository, file) == (MODEL.repository, MODEL.file)
+        served.stat()
+        return str(served)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.delenv("EVENFACE_MODELS", raising=False)
+    return served
+
+
+def test_a_download_must_have_the_pinned_hash(hub):
+    with pytest.raises(InputError, match=r"could not be downloaded.*--models"):
+        find_weights(MODEL, None)
+    hub.write_bytes(b"other weights")
+    with pytest.raises(InputError, match=f"not {MODEL.sha256}"):
+        find_weights(MODEL, None)
+    hub.write_bytes(b"weights")
+    assert find_weights(MODEL, None).pinned
+
+
+def test_a_cached_file_needs_no_network(monkeypatch, tmp_path):
+    (tmp_path / "cached").write_bytes(b"weights")
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: str(tmp_path / "cached"))
+    assert find_weights(MODEL, None).path == tmp_path / "cached"
+
+
+def test_with_a_folder_nothing_is_downloaded(hub, tmp_path):
+    hub.write_bytes(b"weights")
+    with pytest.raises(InputError, match=r"hf download maker/model m\.onnx"):
+        find_weights(MODEL, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "published", "fed"),
+    [("sface", SFACE, "mean=0 std=1"), ("arcface", AURAFACE, "mean=127.5 std=127.5")],
+)
+def test_another_local_file_is_used_recorded_and_flagged(monkeypatch, tmp_path, name, published, fed):
+    sha256 = hashlib.sha256(colour_encoder(tmp_path / published.file).read_bytes()).hexdigest()
+    monkeypatch.setenv("EVENFACE_MODELS", str(tmp_path))
+    result = evenface.embed(CROP, detector="none", encoder=name)
+    assert result.encoder == f"sha256:{sha256} 112x112 rgb {fed} no-flip"
+    assert [(model.sha256, model.pinned) for model in result.models] == [(sha256, False)]
+    assert "unpinned-model" in codes(result)
+
+
+def test_an_unknown_pickle_is_never_opened(tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return open, (str(tmp_path / "opened"), "w")
+
+    for part in MTCNN:
+        (tmp_path / part.file).write_bytes(pickle.dumps(Marker()))
+    with pytest.raises(InputError, match="unknown pickle"):
+        evenface.embed(CROP, detector="mtcnn", encoder=colour_encoder(tmp_path / "m.onnx"), models=tmp_path)
+    assert not (tmp_path / "opened").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"detector": "haar"}, "yunet, mtcnn, none"),
+        ({"encoder": "vgg"}, "sface, arcface"),
+        ({"mean": 127.5}, "its own pre-processing"),
+        ({"models": "absent"}, "does not exist"),
+        ({}, "YuNet's outputs"),
+    ],
+)
+def test_refusals(tmp_path, options, message):
+    for published in (YUNET, SFACE):
+        colour_encoder(tmp_path / published.file)
+    with pytest.raises(InputError, match=message):
+        evenface.embed(CROP, **{"models": tmp_path} | options)
