@@ -115,7 +115,7 @@ def first_blank(labels: Labels) -> tuple[int, int] | None:
     """The row and the side of the first missing value."""
     if labels.codes.min(initial=0) >= 0:
         return None
-    return divmod(int(labels.codes.argmin()), labels.codes[0].size)
+    return divmod(int(labels.codes.argmin()), int(labels.codes[0].size))
 
 
 def in_several(inner: Labels, outer: Ints) -> Ints:

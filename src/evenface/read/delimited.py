@@ -2,6 +2,8 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
@@ -19,13 +21,13 @@ def open_delimited(file: File, columns: Sequence[str] = (), *, ragged: bool = Fa
     dialect = sniff(file, columns, ragged=ragged)
 
     def batches(names: Sequence[str], size: int | None = None) -> Iterator[Table]:
-        for whole in blocks(file, size):
-            block = whole.from_row(dialect.first_row)
-            if not block.data or block.data.isspace():
-                continue
-            table = _regular(block, dialect, names, file) or _irregular(block, dialect, names, file)
-            if len(table):
-                yield table
+        below = (block.from_row(dialect.first_row) for block in blocks(file, size))
+        filled = (block for block in below if block.data and not block.data.isspace())
+        with ThreadPoolExecutor(1) as pool:  # the next block is parsed while the caller works on this one
+            parsing = ((block, pool.submit(_regular, block, dialect, names, file)) for block in filled)
+            for (block, regular), _ in pairwise(chain(parsing, [None])):  # type: ignore[misc]
+                if table := regular.result() or _irregular(block, dialect, names, file):
+                    yield table
 
     first = next(batches(dialect.names, _HEAD_BYTES), None)
     if first is None:

@@ -35,7 +35,7 @@ def about_pairs(pairs: Pairs) -> list[Finding]:
         findings += _in_two(pairs.person, folds, pairs.group)
     if pairs.group is not None and pairs.group.codes.min(initial=0) < 0:
         count = int(((pairs.group.codes[:, 0] < 0) | (pairs.group.codes[:, 1] < 0)).sum())
-        findings.append(_no_group(f"In {count:,} of {counted(len(pairs), 'pair')} a face has no group"))
+        findings.append(_no_group(f"Faces with no group are in {count:,} of {counted(len(pairs), 'pair')}"))
     return findings
 
 

@@ -96,7 +96,7 @@ def series_of(cells: Any) -> pl.Series:
     if isinstance(cells, pl.Series):
         return cells
     if hasattr(cells, "isna") and not (isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf"):
-        cells = np.where(np.asarray(cells.isna()), None, np.asarray(cells.astype(object)))
+        cells = np.where(np.asarray(cells.isna()), np.array(None), np.asarray(cells.astype(object)))
     if not isinstance(cells, list | tuple):
         cells = np.asarray(cells)
         if cells.ndim == 0:

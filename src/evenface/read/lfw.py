@@ -19,7 +19,7 @@ def _fields(frame: pl.DataFrame) -> pl.DataFrame:
     cells = [as_text(column).str.strip_chars().replace("", None) for column in frame]
     blank = pl.Series([None] * frame.height, dtype=pl.String)
     fields = pl.DataFrame(dict(zip("abcd", [*cells, blank, blank, blank], strict=False)))
-    fields = fields.with_columns(cells=pl.Series(sum(cell.is_not_null().cast(pl.Int32) for cell in cells)))
+    fields = fields.with_columns(cells=pl.sum_horizontal(cell.is_not_null() for cell in cells))
     whole = {name: pl.col(name).str.contains(_WHOLE).fill_null(False) for name in "abcd"}
     named = pl.col("a").is_not_null()
     return fields.with_columns(

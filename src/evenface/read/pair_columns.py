@@ -32,6 +32,7 @@ class PairColumns:
         return [name for name in dict.fromkeys((self.label, *sides, self.fold, *self.scores)) if name]
 
     def described(self) -> str:
+        roles: dict[str, Sequence[str | None] | None]
         roles = {"label": [self.label], "people": self.person, "faces": self.face, "fold": [self.fold]}
         roles |= {
             "groups": [name for pair in self.attributes.values() for name in pair],

@@ -11,7 +11,7 @@ from evenface.model.arrays import Ints
 from evenface.read.limits import MAX_LINE_BYTES
 from evenface.read.origins import File
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 4 * 2**20
 _SAVE_AS_UTF8 = "Save it again as UTF-8 text."
 _UTF8_LETTER = re.compile(rb"[\xc3-\xc5][\x80-\xbf]|[\xe1-\xef][\x80-\xbf]{2}")
 
@@ -61,8 +61,7 @@ def _as_bytes(file: File, size: int) -> Iterator[bytes]:
     if encoding := _wide_encoding(file.start):
         file.note(encoding.upper()[:6])
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
-    old_mac = b"\r" in file.start and b"\n" not in file.start and file.start.rstrip(b"\0")[-1:] != b"\r"
-    old_mac |= file.start.count(b"\r") > 1 and b"\n" not in file.start
+    old_mac = b"\r" in file.start[:-2] and b"\n" not in file.start
     try:
         for index, chunk in enumerate(chunks):
             plain = chunk if index else chunk.removeprefix(codecs.BOM_UTF8)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from evenface.model.arrays import Bools, Ints
 from evenface.model.data import MISSING, Faces, Labels, Pairs
@@ -12,6 +13,7 @@ from evenface.read.codes import compact
 from evenface.read.findings import counted
 
 _STEP = 2**18
+_SIEVE = 4_194_301  # a prime
 
 
 def repeated_pairs(pairs: Pairs, dropping: bool, findings: list[Finding]) -> Bools:
@@ -23,10 +25,9 @@ def repeated_pairs(pairs: Pairs, dropping: bool, findings: list[Finding]) -> Boo
         return marked
     codes, size = pairs.face.codes, len(pairs.face.names)
     again = _listed_again(codes, size)
-    marked[again] = True
     exact = _later(codes[again, 0].astype(np.int64) * size + codes[again, 1])
     later = _later(_unordered(codes[again], size))
-    marked[again[~later]] = False
+    marked[again[later]] = True
     selves = (codes[:, 0] == codes[:, 1]) & (codes[:, 0] >= 0)
     kinds = {
         "self-pairs": (np.flatnonzero(selves), "of a photo with itself"),
@@ -37,7 +38,8 @@ def repeated_pairs(pairs: Pairs, dropping: bool, findings: list[Finding]) -> Boo
         if len(indices):
             first = "" if pairs.rows is None else f" (the first on row {pairs.rows[indices[0]]})"
             findings.append(_repeat_finding(code, f"{counted(len(indices), 'pair')} {what}{first}", dropping))
-    return marked | selves
+    marked[selves] = True
+    return marked
 
 
 def _repeat_finding(code: str, what: str, dropping: bool) -> Finding:
@@ -54,7 +56,7 @@ def _unordered(codes: Ints, size: int) -> Ints:
 
 
 def _listed_again(codes: Ints, size: int) -> Ints:
-    """The rows of all pairs that occur more than once. Sorts values, not indices: repeats are rare."""
+    """The rows of all pairs that occur more than once, and a few more. Quick where repeats are rare."""
     steps = range(0, len(codes), _STEP)
     keys = np.empty(len(codes), np.uint32 if size < 2**16 else np.int64)
     for start in steps:
@@ -64,22 +66,18 @@ def _listed_again(codes: Ints, size: int) -> Ints:
     twice = twice[twice > 0].astype(np.int64)
     if not len(twice):
         return np.empty(0, np.intp)
-    sieve = np.zeros(2**22, bool)
+    sieve = np.zeros(_SIEVE, bool)
     sieve[twice % len(sieve)] = True
     rows = []
     for start in steps:
         here = _unordered(codes[start : start + _STEP], size)
-        maybe = np.flatnonzero(sieve[here & (len(sieve) - 1)])
-        nearest = twice[np.searchsorted(twice, here[maybe]).clip(max=len(twice) - 1)]
-        rows.append(start + maybe[nearest == here[maybe]])
+        rows.append(start + np.flatnonzero(sieve[here % len(sieve)] & (here >= 0)))
     return np.concatenate(rows)
 
 
 def _later(keys: Ints) -> Bools:
     """Marks every occurrence of a value but its first."""
-    marked = np.ones(len(keys), bool)
-    marked[np.unique(keys, return_index=True)[1]] = False
-    return marked
+    return ~np.asarray(pl.Series(keys).is_first_distinct().to_numpy(), bool)
 
 
 def repeated_faces(faces: Faces, dropping: bool, findings: list[Finding]) -> Bools:
