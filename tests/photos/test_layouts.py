@@ -115,6 +115,14 @@ def test_bad_tables(tmp_path, text, message):
         embed_crops(tmp_path / "list.csv", tmp_path)
 
 
+def test_a_table_finds_names_with_decomposed_accents(tmp_path):
+    patch(tmp_path / "Zoe\u0308.png")
+    (tmp_path / "list.csv").write_text("face,person\nZoe\u0308.png,a\ngone.png,b\n", encoding="utf-8")
+    result = embed_crops(tmp_path / "list.csv", tmp_path)
+    assert result.faces["status"].to_list() == ["ok", "unreadable"]
+    assert "missing-photos" in codes(result)
+
+
 def test_the_input_table_is_never_overwritten(tmp_path):
     patch(tmp_path / "1.png")
     (tmp_path / "faces.csv").write_text("face,person\n1.png,a\n")

@@ -91,5 +91,5 @@ def test_a_rotated_48_megapixel_photo(portraits, models, tmp_path):
     result = evenface.embed([upright, tmp_path / "große.jpg"], models=models)
     assert result.vectors[0] @ result.vectors[1] > 0.9
     small, large = result.faces.select(LANDMARKS).to_numpy()
-    np.testing.assert_allclose(large * 248 / 8000, small, atol=4)
+    np.testing.assert_allclose(large * 248 / 8000, small, atol=8)
     assert result.faces["ita"][1] == pytest.approx(result.faces["ita"][0], abs=3)

@@ -1,8 +1,10 @@
 """Any photo as upright 8-bit sRGB pixels."""
 
 import io
+import os
 import struct
 import threading
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -51,6 +53,12 @@ def quiet_pillow() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"PIL\.")
         yield
+
+
+def on_disk(root: Path, face: str) -> Path:
+    """Ids from a table have their accents composed; names of files copied from a Mac often do not."""
+    spellings = [root / face, root / unicodedata.normalize("NFD", face)]
+    return next(filter(os.path.exists, spellings), spellings[0])
 
 
 def read_picture(source: PhotoSource, side: int = WORKING_SIDE) -> Picture:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from evenface.photos.images import Pixels, UnusablePhoto, quiet_pillow, read_picture
+from evenface.photos.images import Pixels, UnusablePhoto, on_disk, quiet_pillow, read_picture
 
 
 def thumbnail(root: str | os.PathLike[str], face_id: str, size: int) -> bytes | None:
@@ -16,7 +16,7 @@ def thumbnail(root: str | os.PathLike[str], face_id: str, size: int) -> bytes | 
     """
     try:
         folder = Path(root).resolve()
-        path = (folder / face_id).resolve()
+        path = on_disk(folder, face_id).resolve()
         if not path.is_relative_to(folder):
             return None
         with quiet_pillow():
