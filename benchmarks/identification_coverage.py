@@ -20,7 +20,7 @@ GROUPS, POPULATION, PEOPLE, PHOTOS, SIZES = 8, 3000, 100, 4, (30, 399)
 
 
 def main(runs: int) -> None:
-    vectors = simulate_population(1, POPULATION, PHOTOS).vectors
+    vectors = simulate_population(2, POPULATION, PHOTOS).vectors
     person = np.arange(len(vectors)) // PHOTOS
     group = person // POPULATION
     faces = Faces(

@@ -45,8 +45,8 @@ def measure_searches(
         returned, missed = stranger >= of_other_half, ~(first & (mate >= of_other_half))
 
         def rates(members: Bools) -> SearchRates:
-            fpir = _widened(rate_of_trials(returned, person, members), size / people)
-            return SearchRates(fpir, rate_of_trials(missed, person, members & mated))
+            fpir = _widened(rate_of_trials(returned, person, members), 2 + size / people)
+            return SearchRates(fpir, _widened(rate_of_trials(missed, person, members & mated), 2))
 
         by_group = {name: rates(members) for name, members in groups.items()}
         return SearchPoint(target, _threshold(stranger, target), rates(everyone), by_group)
@@ -70,16 +70,16 @@ def _threshold(stranger: Floats, target: float) -> float:
     return threshold_for(target, Ranking(np.sort(stranger)), Ranking(np.empty(0)))
 
 
-def _widened(rate: Rate, overlap: float) -> Rate:
-    """Widen an FPIR interval that took the threshold as fixed and the searchers as independent.
+def _widened(rate: Rate, variance: float) -> Rate:
+    """Widen an interval that took the threshold as fixed and the searchers as independent.
 
-    The variance counts once more for the threshold, which is set on a sample of the same size, and up to
-    once more for lookalikes, who return each other when a gallery holds the whole half (`overlap` 1).
+    The variance counts once more for the threshold, which is set on a sample of the same size, and for
+    FPIR up to once more for lookalikes, who return each other when a gallery holds the whole half.
     The limits move on the arcsine scale, where the spread does not depend on the rate.
     """
     if rate.value is None or rate.low is None or rate.high is None:
         return rate
     centre, *limits = np.arcsin(np.sqrt([rate.value, rate.low, rate.high]))
-    moved = centre + (np.array(limits) - centre) * math.sqrt(2 + overlap)
+    moved = centre + (np.array(limits) - centre) * math.sqrt(variance)
     low, high = np.sin(np.clip(moved, 0, np.pi / 2)) ** 2
     return replace(rate, low=min(float(low), rate.low), high=max(float(high), rate.high))

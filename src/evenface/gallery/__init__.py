@@ -1,0 +1,1 @@
+"""Enrolled faces in a SQLite file, and decisions against them."""

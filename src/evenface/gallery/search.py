@@ -1,0 +1,50 @@
+"""The nearest templates, at little more than the cost of the matrix product.
+
+Float32 scores are made a tile at a time and reduced to one maximum for each block of people while they
+are still in the cache. The best people lie in the best blocks, and only those are scored in float64.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evenface.model.arrays import Floats, Ints
+
+_BLOCK = 256
+_QUERIES = 256
+_TILE_SCORES = 1 << 21
+_ROUNDING = 1e-5  # well above the error of a float32 product of unit vectors
+
+
+def cosines(templates: Floats, face: Floats) -> Floats:
+    """The float64 scores that decisions rest on. Each depends on its own row alone."""
+    scores: Floats = (templates * face.astype(np.float64)).sum(axis=-1)
+    return scores
+
+
+def nearest(templates: Floats, faces: Floats, top: int) -> Iterator[tuple[Ints, Floats]]:
+    """For each face, the rows of its `top` templates and their scores, best first; ties by row."""
+    for start in range(0, len(faces), _QUERIES):
+        batch = faces[start : start + _QUERIES]
+        for face, maxima in zip(batch, _block_maxima(templates, batch), strict=True):
+            rows = (_contenders(maxima, top)[:, None] * _BLOCK + np.arange(_BLOCK)).ravel()
+            rows = rows[rows < len(templates)]
+            rows = rows[_contenders(templates[rows] @ face, top)]
+            scores = cosines(templates[rows], face)
+            best = np.argsort(-scores, kind="stable")[:top]
+            yield rows[best], scores[best]
+
+
+def _block_maxima(templates: Floats, faces: Floats) -> Floats:
+    width = _TILE_SCORES // len(faces) // _BLOCK * _BLOCK
+    maxima = []
+    for start in range(0, len(templates), width):
+        scores = faces @ templates[start : start + width].T
+        maxima.append(np.maximum.reduceat(scores, np.arange(0, scores.shape[1], _BLOCK), axis=1))
+    return np.concatenate(maxima, axis=1)
+
+
+def _contenders(scores: Floats, top: int) -> Ints:
+    """The places of the `top` highest, and of any that rounding could have kept out."""
+    place = max(len(scores) - top, 0)
+    return np.flatnonzero(scores >= np.partition(scores, place)[place] - _ROUNDING)
