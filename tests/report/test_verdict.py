@@ -34,7 +34,8 @@ def test_it_leads_with_who_fares_worst_by_how_much_and_how_surely():
     gap = Gap("AF", "WM", 1e-5, True, ("AF", "WM"))
     audit = with_fmrs({"AF": (52, 1797), "WM": (0, 1809)}, gap, Estimate(None, 4.2, None))
     assert verdict(audit).splitlines()[0] == (
-        "False matches differ between groups by more than chance: about 1 in 35 impostor attempts succeeds "
+        "False matches (the wrong person accepted) differ between groups by more than chance: "
+        "about 1 in 35 impostor attempts succeeds "
         "for AF; for WM none of 1,809 did. AF fares worst, at 4.20 or more times the lowest rate "
         "(95% interval)."
     )
@@ -69,7 +70,7 @@ def test_a_gap_at_another_operating_point_is_mentioned():
 def test_several_systems_and_the_gate():
     first, old, new, gate = verdict(uneven()).splitlines()
     assert first.endswith(f"{CLAIM} in both systems.")
-    assert old.startswith("old: False matches differ") and "for high;" in old
+    assert old.startswith("old: False matches") and "for high;" in old
     assert new.startswith("new: False matches differ")
     assert gate.startswith("Gate failed")
 

@@ -30,7 +30,6 @@ def audit_markdown(audit: Audit) -> str:
 def _evidence(view: View) -> Section:
     system = view.system
     blocks: list[Block] = [
-        "Each figure is followed by its 95% interval and its counts.",
         rates.rates_table(view, view.headline),
         view.left_out(),
         rates.points_table(view),

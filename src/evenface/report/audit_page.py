@@ -45,11 +45,11 @@ def _document(systems: list[View], thumbnails: Mapping[str, bytes]) -> Document:
     sections = [
         Section("Verdict", [Callout(verdict_paragraphs(audit)), gate.gate_callout(audit)]),
         limits.limits_section(audit),
-        limits.terms_section(audit),
         Section("Gate", [gate.gate_table(audit, 300)]),
         systems_section(systems),
         *evidence,
         Section("Skin tone", [photos.skin_tone_figure(systems[0], audit.skin_tones)]),
+        limits.terms_section(audit),
         provenance_section(audit.provenance),
     ]
     return Document("Face verification audit", limits.subtitle(audit), sections, audit.provenance.simulated)

@@ -22,34 +22,23 @@ _TEXT = re.compile(r"(group|person|face)[12]?|reason|worst|best|surest_.*")
 
 def audit_tables(audit: Audit) -> dict[str, pl.DataFrame]:
     """The rates come first. Tables that would be empty are left out."""
-    points = [(_where(system, point), point) for system in audit.systems for point in system.operating_points]
-
-    def by_point(rows: Callable[[OperatingPoint], Iterable[Row]]) -> pl.DataFrame:
-        return _frame(where | row for where, point in points for row in rows(point))
-
-    def by_system(rows: Callable[[System], Iterable[Row]]) -> pl.DataFrame:
-        return _frame({"system": system.name, **row} for system in audit.systems for row in rows(system))
-
-    tables = {
-        "rates": by_point(_rates),
-        "disparity": by_point(_disparity),
-        "gaps": by_point(_gaps),
-        "support": by_point(_support),
-        "thresholds": by_point(_policies),
-        "fmr-matrix": by_point(_matrix),
-        "groups": by_system(_groups),
-        "accuracy": by_system(_accuracy),
-        "curves": _curves(audit),
-        "bands": by_system(_bands),
-        "worst-pairs": by_system(_worst_pairs),
-        "worst-people": by_system(_worst_people),
-        "identification": by_system(_searches),
-        "differences": _frame(_differences(audit)),
-        "gate": _frame(map(plain, audit.gate.checks if audit.gate else ())),
-        "skin-tones": _frame(_skin_tones(audit)),
-        "findings": _frame(map(plain, audit.findings)),
-    }
+    tables = {name: make(audit) for name, make in TABLES.items()}
     return {name: table for name, table in tables.items() if table.height}
+
+
+def _by_point(rows: Callable[[OperatingPoint], Iterable[Row]]) -> Callable[[Audit], pl.DataFrame]:
+    return lambda audit: _frame(
+        _where(system, point) | row
+        for system in audit.systems
+        for point in system.operating_points
+        for row in rows(point)
+    )
+
+
+def _by_system(rows: Callable[[System], Iterable[Row]]) -> Callable[[Audit], pl.DataFrame]:
+    return lambda audit: _frame(
+        {"system": system.name, **row} for system in audit.systems for row in rows(system)
+    )
 
 
 def _frame(rows: Iterable[Row]) -> pl.DataFrame:
@@ -253,3 +242,24 @@ def _skin_tones(audit: Audit) -> Iterator[Row]:
                     "faces": faces,
                     "median_ita": tones.medians.get(name),
                 }
+
+
+TABLES: dict[str, Callable[[Audit], pl.DataFrame]] = {
+    "rates": _by_point(_rates),
+    "disparity": _by_point(_disparity),
+    "gaps": _by_point(_gaps),
+    "support": _by_point(_support),
+    "thresholds": _by_point(_policies),
+    "fmr-matrix": _by_point(_matrix),
+    "groups": _by_system(_groups),
+    "accuracy": _by_system(_accuracy),
+    "curves": _curves,
+    "bands": _by_system(_bands),
+    "worst-pairs": _by_system(_worst_pairs),
+    "worst-people": _by_system(_worst_people),
+    "identification": _by_system(_searches),
+    "differences": lambda audit: _frame(_differences(audit)),
+    "gate": lambda audit: _frame(map(plain, audit.gate.checks if audit.gate else ())),
+    "skin-tones": lambda audit: _frame(_skin_tones(audit)),
+    "findings": lambda audit: _frame(map(plain, audit.findings)),
+}

@@ -1,13 +1,14 @@
 """An audit in the terminal: the verdict, then tables that fit 80 columns."""
 
 from evenface.model.audit import Audit, OperatingPoint
+from evenface.model.estimates import Rate
 from evenface.report import words
 from evenface.report.audit_parts import gate, rates
 from evenface.report.audit_parts.searches import searches_table
 from evenface.report.audit_parts.systems import differences_table
-from evenface.report.audit_parts.view import View, name_of, views
+from evenface.report.audit_parts.view import View, views
 from evenface.report.console import print_blocks
-from evenface.report.document import Block, Callout, Cell, Rows, Section, Table, estimate_cell
+from evenface.report.document import Block, Callout, Cell, Section, Table
 from evenface.report.verdict import KINDS, Kind, verdict_paragraphs
 
 
@@ -50,21 +51,16 @@ def _rates(view: View, point: OperatingPoint, kind: Kind) -> Table:
 
 def _points(view: View) -> Table | None:
     points = view.system.operating_points
-    rows: Rows = [
-        [
-            Cell(
-                name_of(point), ("too little data",) if point.support and not point.support.supported else ()
-            ),
-            words.score(point.threshold),
-            *(estimate_cell(kind.of(point.overall)) for kind in KINDS),
-        ]
-        for point in points
+    rows = [
+        [rates.point_cell(point), *(_brief(kind.of(point.overall)) for kind in KINDS)] for point in points
     ]
     return (
-        Table("All operating points", ["", "Threshold", "Overall FMR", "Overall FNMR"], rows)
-        if len(points) > 1
-        else None
+        Table("All operating points", ["", "Overall FMR", "Overall FNMR"], rows) if len(points) > 1 else None
     )
+
+
+def _brief(rate: Rate) -> Cell:
+    return Cell(f"{words.value(rate)}, {words.out_of(rate)}", (words.interval(rate),))
 
 
 def _unscored(view: View) -> str:

@@ -110,7 +110,7 @@ def _rows_frame(
     widest = max(map(svg.text_width, labels), default=0)
     above = widest > 150
     step = 32 if above else 22 if len(labels) <= 16 else 16
-    top = 26 + 13 * len(references)
+    top = 26 + 13 * max(len(references), 1)
     right = svg.WIDTH - 14 - max((svg.text_width(value, 11) for value in values), default=0)
     frame = Frame(14 if above else round(widest) + 14, top, round(right), top + step * len(labels) + 4, scale)
     heights = [top + step * (index + 1) - (8 if above else step / 2 - 2) for index in range(len(labels))]

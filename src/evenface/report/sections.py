@@ -28,7 +28,10 @@ def provenance_section(provenance: Provenance) -> Section:
         for file in provenance.inputs
     ]
     options = {**provenance.options, "seed": provenance.seed}
-    settings = [[name, json.dumps(value, ensure_ascii=False)] for name, value in options.items()]
+    unset = [name for name, value in options.items() if value is None or value is False or value in ([], ())]
+    settings = [
+        [name, json.dumps(value, ensure_ascii=False)] for name, value in options.items() if name not in unset
+    ]
     rules = [[name.replace("_", " "), rule] for name, rule in provenance.rules.items()]
     versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
     return Section(
@@ -37,7 +40,9 @@ def provenance_section(provenance: Provenance) -> Section:
             "The same inputs, options, seed and versions give the same figures. "
             "The JSON and CSV files saved with this report hold them unrounded.",
             Table("Inputs", ["File", "Read as", "Rows"], inputs, text_columns=2),
-            Table("Options", ["Option", "Value"], settings, text_columns=2),
+            Table(
+                "Options", ["Option", "Value"], settings, f"Not set: {', '.join(unset)}." if unset else "", 2
+            ),
             Table("Rules", ["Subject", "Rule"], rules, text_columns=2),
             f"Versions: {versions}.",
         ],

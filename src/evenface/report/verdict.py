@@ -16,6 +16,7 @@ class Kind:
     key: str
     name: str
     errors: str
+    meaning: str
     attempt: str
     verb: str
 
@@ -24,8 +25,12 @@ class Kind:
         return rate
 
 
-FMR = Kind("fmr", "False match rate (FMR)", "false matches", "impostor", "succeed")
-FNMR = Kind("fnmr", "False non-match rate (FNMR)", "false non-matches", "genuine", "fail")
+FMR = Kind(
+    "fmr", "False match rate (FMR)", "false matches", "the wrong person accepted", "impostor", "succeed"
+)
+FNMR = Kind(
+    "fnmr", "False non-match rate (FNMR)", "false non-matches", "the right person refused", "genuine", "fail"
+)
 KINDS = (FMR, FNMR)
 
 
@@ -77,7 +82,7 @@ def measured(point: OperatingPoint, kind: Kind) -> dict[str, Rate]:
 
 def _system_paragraphs(audit: Audit, system: System) -> list[str]:
     point = system.operating_points[audit.headline]
-    gaps = [_gap(point, kind) for kind in _compared(point)]
+    gaps = [_gap(point, kind, explain=True) for kind in _compared(point)]
     overall = " ".join(filter(None, [_overall(point), same_group_sentence(audit, point)]))
     if not gaps:
         return [overall, _why_no_comparison(point)]
@@ -94,52 +99,58 @@ def _overview(audit: Audit) -> str:
     points = {system.name: system.operating_points[audit.headline] for system in audit.systems}
     uneven = [name for name, point in points.items() if any(established(point, kind) for kind in KINDS)]
     first = next(iter(points.values()))
-    where = f"At {point_name(first.target_fmr, first.threshold)}"
+    where = _setting(first)
     total = len(audit.systems)
     if not any(map(_compared, points.values())):
         return f"This audit covers {total} systems, and cannot compare groups."
     if not uneven:
-        return f"{where}, the data neither establishes nor rules out a gap between groups in {total} systems."
+        return f"{where}, the data neither establishes nor rules out a gap between groups.{_thin(first)}"
     which = "both systems" if total == 2 else f"all {total} systems"
     if len(uneven) < total:
         which = f"{len(uneven)} of the {total} systems: {words.listing(uneven)}"
-    return f"{where}, errors differ between groups by more than chance in {which}."
+    return f"{where}, errors differ between groups by more than chance in {which}.{_thin(first)}"
 
 
 def _brief(audit: Audit, system: System) -> str:
     """One system among several. The second gap keeps only its first sentence, and among many both do."""
     point = system.operating_points[audit.headline]
-    first, *second = [_gap(point, kind) for kind in _compared(point)] or [[_overall(point)]]
+    gaps = [_gap(point, kind, explain=system is audit.systems[0]) for kind in _compared(point)]
+    first, *second = gaps or [[_overall(point)]]
     sentences = [*(first if len(audit.systems) <= 4 else first[:1]), *(gap[0] for gap in second)]
     sentences += [_elsewhere(system, point), same_group_sentence(audit, point)]
     return f"{system.name}: {' '.join(filter(None, sentences))}"
 
 
-def _gap(point: OperatingPoint, kind: Kind) -> list[str]:
+def _gap(point: OperatingPoint, kind: Kind, *, explain: bool) -> list[str]:
     rates, gap = measured(point, kind), point.gaps.get(kind.key)
     ratio = point.disparity.get(f"{kind.key}_max_min")
-    undecided = f"The data neither establishes nor rules out a gap between groups in {kind.errors}"
+    errors = f"{kind.errors} ({kind.meaning})" if explain else kind.errors
+    undecided = f"The data neither establishes nor rules out a gap between groups in {errors}"
     if not any(rate.errors for rate in rates.values()):
         return [f"{undecided}: none was seen in any group."]
     if gap is None or gap.worst is None or gap.best is None:
         return [f"{undecided}."]
     worst, best = (f"{name} ({_figure(rates[name])})" for name in (gap.worst, gap.best))
     if not gap.beyond_chance:
-        bound = (
-            f"; one group's could be {words.number(ratio.high)} times another's"
-            if ratio and ratio.high
-            else ""
-        )
-        return [f"{undecided}.", f"The rates seen run from {best} to {worst}{bound}."]
+        seen = f"The rates seen run from {best} to {worst}"
+        if ratio and ratio.high:
+            seen += f"; one group's could be up to {words.number(ratio.high)} times another's"
+        return [f"{undecided}.", f"{seen}."]
     higher, lower = gap.surest or (gap.worst, gap.best)
+    if higher == gap.worst and (rates[gap.best].high or 1) < (rates[higher].low or 0):
+        lower = gap.best  # the extremes are plainly apart too, and make the simpler sentence
     claim = (
-        f"{kind.errors.capitalize()} differ between groups by more than chance: "
-        f"{_how_often(rates[higher], kind)} for {higher}; for {lower} {_against(rates[lower], kind)}."
+        f"{errors.capitalize()} differ between groups by more than chance: "
+        f"{_how_often(rates[higher], kind)} for {higher}; for {lower} "
+        f"{_against(rates[lower], rates[higher])}."
     )
+    size = _by_how_much(ratio)
     if (higher, lower) == (gap.worst, gap.best):
-        return [claim, f"{gap.worst} fares worst{_by_how_much(ratio)}."]
-    extremes = f"as measured, {worst} fares worst and {best} best"
-    return [claim, f"That is the surest gap; {extremes}{_by_how_much(ratio)}."]
+        return [claim, f"{gap.worst} fares worst{size and f', at {size}'}."]
+    return [
+        claim,
+        f"That is the surest gap. As measured, {best} fares best and {worst} worst{size and f', at {size}'}.",
+    ]
 
 
 def _figure(rate: Rate) -> str:
@@ -149,11 +160,9 @@ def _figure(rate: Rate) -> str:
 def _by_how_much(ratio: Estimate | None) -> str:
     if ratio and ratio.value is not None:
         limits = words.interval(ratio, words.number)
-        return f", at {words.number(ratio.value)} times the lowest rate" + (
-            limits and f" (95% interval {limits})"
-        )
+        return f"{words.number(ratio.value)} times the lowest rate{limits and f' (95% interval {limits})'}"
     if ratio and ratio.low is not None and ratio.low > 1:
-        return f", at {words.number(ratio.low)} or more times the lowest rate (95% interval)"
+        return f"{words.number(ratio.low)} or more times the lowest rate (95% interval)"
     return ""
 
 
@@ -169,27 +178,38 @@ def _how_often(rate: Rate, kind: Kind) -> str:
     return f"about {words.one_in(rate.value)} {kind.attempt} attempts {kind.verb}{ending}"
 
 
-def _against(rate: Rate, kind: Kind) -> str:
+def _against(rate: Rate, higher: Rate) -> str:
+    """The lower rate of two, out of 100 if the higher one is."""
     if not rate.value:
         return f"none of {rate.trials:,} did"
     if rate.value >= 0.995:
         return f"{words.out_of(rate)} did"
-    return f"about {words.one_in(rate.value)} {'does' if rate.value <= 0.1 else 'do'}"
+    if rate.value >= 0.045 and (higher.value or 0) > 0.1:
+        return f"about {100 * rate.value:.0f} in 100 do"
+    return f"about {words.one_in(rate.value)} does"
+
+
+def _setting(point: OperatingPoint) -> str:
+    if point.target_fmr is None:
+        return f"At threshold {words.score(point.threshold)}"
+    return f"With the threshold set to let {words.exact_percent(point.target_fmr)} of impostors through"
 
 
 def _overall(point: OperatingPoint) -> str:
-    name = point_name(point.target_fmr, point.threshold)
     if point.threshold is None:
         reason = point.overall.fmr.reason
+        name = point_name(point.target_fmr, point.threshold)
         return f"No threshold could be set for {name}{f': {reason}'.rstrip('.') if reason else ''}."
-    if point.target_fmr is not None:
-        name += f" (threshold {words.score(point.threshold)})"
-    text = (
-        f"At {name}, {_how_often(point.overall.fmr, FMR)} overall and {_how_often(point.overall.fnmr, FNMR)}."
+    fmr, fnmr = (_how_often(kind.of(point.overall), kind) for kind in KINDS)
+    return f"{_setting(point)}, overall {fmr} and {fnmr}.{_thin(point)}"
+
+
+def _thin(point: OperatingPoint) -> str:
+    return (
+        " There is too little data to measure that target."
+        if point.support and not point.support.supported
+        else ""
     )
-    if point.support and not point.support.supported:
-        text += " There is too little data to measure that target."
-    return text
 
 
 def _why_no_comparison(point: OperatingPoint) -> str:
@@ -216,10 +236,10 @@ def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:
         return ""
     inside = {name: row[name].value or 0 for name, row in point.fmr_matrix.items() if name in row}
     text = (
-        f"The overall FMR of {words.percent(overall)} counts all impostors; "
-        f"among those from the same group it is {words.percent(pooled.value)}"
+        f"Of all impostors {words.percent(overall)} get through, "
+        f"and of those who pose as someone of their own group, {words.percent(pooled.value)}"
     )
     if len(inside) > 1 and any(inside.values()):
         highest = max(inside, key=inside.__getitem__)
-        text += f", and {words.percent(inside[highest])} within {highest}"
+        text += f" ({words.percent(inside[highest])} within {highest})"
     return f"{text}."

@@ -16,7 +16,7 @@ def subtitle(audit: Audit) -> str:
     counts, groups = first.counts, len(first.group_counts)
     parts = [
         words.listing([system.name for system in audit.systems], 4),
-        words.plural(groups, "group") + (f" by {audit.attribute}" if audit.attribute else "")
+        words.plural(groups, "group") + (f" by “{audit.attribute}”" if audit.attribute else "")
         if groups
         else "",
     ]
@@ -25,6 +25,7 @@ def subtitle(audit: Audit) -> str:
             words.plural(counts.people, "person", "people") if counts.people else "",
             f"{counts.genuine_pairs:,} genuine and {counts.impostor_pairs:,} impostor pairs",
         ]
+    parts += [f"mitigated with {file.name}" for file in audit.provenance.inputs if file.role == "mitigation"]
     return " · ".join(filter(None, parts))
 
 
@@ -36,18 +37,18 @@ def limits_section(audit: Audit) -> Section:
     ]
     grouped = any(system.group_counts for system in audit.systems)
     items = [*_data_limits(audit), *(standing if grouped else standing[1:])]
-    pressing = [finding for finding in audit.findings if _pressing(finding)]
-    notes = [finding for finding in audit.findings if not _pressing(finding)]
+    pressing = [finding for finding in audit.findings if _pressing(finding, audit)]
+    notes = [finding for finding in audit.findings if not _pressing(finding, audit)]
     title = f"{words.plural(len(notes), 'more note')} on the data"
     folded = Section(title, [findings_table(notes, "Notes")], folded=True)
     return Section("What cannot be concluded", [Bullets(items), findings_table(pressing), folded])
 
 
-def _pressing(finding: Finding) -> bool:
-    """Too few errors is told once already, from the operating points' support."""
-    return finding.code == "same-group-fmr" or (
-        finding.severity == "warning" and finding.code != "too-few-errors"
-    )
+def _pressing(finding: Finding, audit: Audit) -> bool:
+    """Warnings, less those that the verdict and the limits have told already."""
+    if finding.code == "same-group-fmr":
+        return audit.impostors == "within" and len(audit.systems) <= 3
+    return finding.severity == "warning" and finding.code != "too-few-errors"
 
 
 def _data_limits(audit: Audit) -> list[str]:
@@ -88,7 +89,7 @@ def _shortfall(point: OperatingPoint) -> str:
         text += f" can be measured overall, but there are too few impostor pairs for {groups}."
     else:
         expected = (
-            f"about {support.expected_errors:.0f}" if support.expected_errors >= 1.5 else "at most about 1"
+            f"about {support.expected_errors:.0f}" if support.expected_errors >= 1.5 else "fewer than 2"
         )
         text += f" cannot be measured: too few false matches are expected ({expected})."
     if support.impostor_pairs_needed:
@@ -115,10 +116,10 @@ def terms_section(audit: Audit) -> Section:
         + (counted if grouped else ""),
         "False non-match rate (FNMR)": "How often a genuine pair, two photos of one person, is turned away. "
         "The true positive rate (TPR) is the share accepted.",
-        "95% interval": "The range in which the rate for other people like these probably lies. It stands "
-        "in small print under each figure, with the counts, and is a line in the plots.",
+        "95% interval": "The range in which the rate for other people like these probably lies. It is "
+        "the small print at each figure, with the counts, and a line in the plots.",
     }
     return Section(
         "Terms",
-        [Table("Four terms to read the evidence", ["Term", "Meaning"], list(terms.items()), text_columns=2)],
+        [Table("The words that this report uses", ["Term", "Meaning"], list(terms.items()), text_columns=2)],
     )

@@ -14,7 +14,10 @@ def rates_figure(view: View, point: OperatingPoint, *, every_group: bool = False
     if point.threshold is None:
         return None
     plots = [_rates_plot(view, point, kind) for kind in KINDS if kind.of(point.overall).trials]
-    caption = "Further right is worse. A dot is the rate seen, and its line is the 95% interval."
+    caption = (
+        "A false match accepts an impostor; a false non-match turns the right person away. Further right is "
+        "worse. A mark is the rate seen, and its line is the 95% interval, where the true rate probably lies."
+    )
     table = rates_table(view, point, every_group=every_group)
     return Figure(f"Errors at {name_of(point)}.", caption, plots, table, table_open=True)
 
@@ -48,6 +51,7 @@ def rates_table(view: View, point: OperatingPoint, *, every_group: bool = False)
             f"{key.upper()} {words.with_interval(mean)}" for key, mean in point.group_mean.items()
         )
         notes.append(f"The overall rates pool all pairs. With every group weighed the same: {means}.")
+    notes.insert(0, "Each rate is followed by its 95% interval and its counts.")
     return Table(f"Rates at {threshold_name(point)}", headers, rows, " ".join(notes))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from evenface.model.audit import Audit, Difference, PointDifference
-from evenface.model.estimates import Estimate
 from evenface.report import svg, words
 from evenface.report.audit_parts.rates import summary_table
 from evenface.report.audit_parts.tradeoff import det_plot, det_scales, roc_plot, trace
@@ -13,7 +12,7 @@ from evenface.report.document import Block, Cell, Figure, Rows, Section, Table, 
 from evenface.report.verdict import KINDS
 
 _PAIRED = (
-    "Both systems are measured on the same people, so these intervals are tighter than two separate ones. "
+    "Both systems are measured on the same people, which the intervals allow for. "
     "Below zero means fewer errors or a smaller gap. Each interval stands alone: among many, about 1 in 20 "
     "misses zero by chance."
 )
@@ -43,16 +42,17 @@ def differences_table(audit: Audit, indexes: Sequence[int]) -> Table:
         for index in indexes
     ]
     headers = ["Difference", "FMR, points", "FNMR, points", "FMR highest / lowest", "FNMR highest / lowest"]
-    note = f"Rates differ in percentage points. {_PAIRED}"
+    note = f"Rates differ in percentage points. A ratio is undefined where a group has no errors. {_PAIRED}"
     return Table("Paired differences", headers[: len(rows[0])] if rows else headers, rows, note)
 
 
 def _cells(point: PointDifference) -> list[Cell]:
     cells = [estimate_cell(point.overall.fmr, words.points), estimate_cell(point.overall.fnmr, words.points)]
     if len(point.groups) > 1:
-        missing = Estimate(None, None, None)
+        ratios = (point.disparity.get(f"{kind.key}_max_min") for kind in KINDS)
         cells += [
-            estimate_cell(point.disparity.get(f"{kind.key}_max_min", missing), words.signed) for kind in KINDS
+            estimate_cell(ratio, words.signed) if ratio and ratio.value is not None else Cell("undefined")
+            for ratio in ratios
         ]
     return cells
 

@@ -53,7 +53,7 @@ for (const slider of document.querySelectorAll(".slider")) {
         if (trials) cell.firstChild.textContent = `${percent(rates[index])} `;
         cell.querySelector("small").textContent =
           `${stop < exactFrom ? "about " : ""}${count(errors[stop])} of ${count(trials)}`;
-        cell.style.setProperty("--bar", `${(100 * rates[index]) / highest}%`);
+        cell.style.setProperty("--bar", `${(60 * rates[index]) / highest}%`);
       });
     }
   }
