@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from evenface.api.export import export as export
     from evenface.api.fit import fit as fit
     from evenface.api.forget import forget as forget
+    from evenface.api.gallery import Gallery as Gallery
     from evenface.api.identify import identify as identify
     from evenface.api.probe import probe as probe
     from evenface.api.verify import verify as verify
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `evenface --help` imports nothing heavy.
 _LAZY = {
     "Debiaser": "evenface.api.debiaser",
+    "Gallery": "evenface.api.gallery",
     "apply": "evenface.api.apply",
     "audit": "evenface.api.audit",
     "check": "evenface.api.check",

@@ -180,7 +180,7 @@ class WorstPerson:
 
 @dataclass(frozen=True)
 class Worst:
-    """The most confident errors at the first operating point that has a threshold."""
+    """The most confident errors at the headline operating point."""
 
     threshold: float
     false_matches: tuple[WorstPair, ...]
@@ -240,7 +240,7 @@ class RateDifferences:
 
 @dataclass(frozen=True)
 class PointDifference:
-    """`disparity` has fmr_max_min and fnmr_max_min."""
+    """`disparity` has the same measures as an operating point."""
 
     target_fmr: float | None
     overall: RateDifferences

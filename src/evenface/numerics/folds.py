@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from evenface.model.arrays import Ints
+from evenface.model.arrays import Bools, Ints
+from evenface.model.data import MISSING, Labels
+from evenface.model.errors import InputError
+
+FOLDS = 5
+MOST_FOLDS = 100
 
 
 def folds_by_person(person: Ints, group: Ints | None, folds: int, seed: int) -> Ints:
@@ -17,3 +22,23 @@ def folds_by_person(person: Ints, group: Ints | None, folds: int, seed: int) -> 
     fold_of = np.empty(people, np.int32)
     fold_of[order] = np.arange(people) % folds
     return fold_of[person]
+
+
+def usable_folds(given: Labels | None) -> Labels | None:
+    """The input's folds, if every row has one and there are at least two."""
+    if given is None or not given.codes.size or given.codes.min() in (MISSING, given.codes.max()):
+        return None
+    if len(given.names) > MOST_FOLDS:
+        raise InputError(
+            f"there are {len(given.names):,} folds, and the limit is {MOST_FOLDS}",
+            "Merge them, or remove the column to get folds by person.",
+            column="fold",
+        )
+    return given
+
+
+def apart_from(block: int, folds: int) -> Bools:
+    """Which blocks share no fold with this one, and so may set a threshold that is judged on it."""
+    free = np.ones(folds, bool)
+    free[list(divmod(block, folds))] = False
+    return np.outer(free, free).ravel()

@@ -20,15 +20,18 @@ ONE_SIDED = 1.6448536269514722
 # Limits are tabulated at these normal deviates where other levels are needed too.
 LEVELS = np.array([0.01, 1.0, ONE_SIDED, TWO_SIDED, 2.5, 3.0, 3.6, 4.4, 5.6])
 ONLY_95 = np.array([TWO_SIDED])
+BOTH_95 = np.array([ONE_SIDED, TWO_SIDED])
 
 
 class Design(NamedTuple):
-    """For each rate: its trials, its people, and the ordered pairs of trials that share people."""
+    """For each rate: its trials, its people, the ordered pairs of trials that share people, and the
+    share of the trials that involve the one person with most."""
 
     trials: Floats
     people: Floats
     sharing_both: Floats
     sharing_one: Floats
+    largest: Floats
 
 
 class Dependence(NamedTuple):
@@ -116,6 +119,7 @@ def clustered_bounds(
     design = Design(*(part[:, None] for part in design))
     dependence = Dependence(*(part[:, None] for part in dependence))
     trials = np.maximum(design.trials, 1)
+    largest = np.clip(design.largest, 1e-9, 0.99)
     worst = 1 + (design.sharing_both + design.sharing_one) / trials
     student = (special.stdtrit(np.maximum(design.people - 1, 1), special.ndtr(levels)) / levels) ** 2
     student = np.where(design.people > 1, student, np.inf)
@@ -124,22 +128,37 @@ def clustered_bounds(
         capped: Floats = np.minimum(np.maximum(effect, 1) * student, worst)
         return capped
 
-    def effect_at(rate: Floats) -> Floats:
-        return allowing_for_few_people(modelled_effect(rate, design, dependence))
+    def excess(rate: Floats) -> tuple[Floats, Floats]:
+        """The variance beyond the binomial, over rate × (1 − rate): the largest person's part and the rest's."""
+        plain = modelled_effect(rate, design, dependence)
+        whole = (allowing_for_few_people(plain) - 1) / trials
+        own = error_correlation(rate, dependence.one) * largest * np.maximum(largest - 1 / trials, 0)
+        own = whole * np.minimum(ratio(own * trials, plain - 1, 0.0), 1)
+        return own, whole - own
 
     def modelled_upper(count: Floats) -> Floats:
-        """The binomial limit, widened by a log-normal factor with the variance that the limit implies."""
+        """The binomial limit, moved up by as much as unusually sound people could have lowered the rate."""
         middle, exact = (_logit(binomial_upper(count, trials, z)) for z in (0.0, levels))
         limit = exact
         for _ in range(4):
             rate = special.expit(limit)
-            spread = np.log1p((effect_at(rate) - 1) / (trials * np.maximum(rate * (1 - rate), 1e-15)))
-            limit = middle + np.sqrt((exact - middle) ** 2 + levels**2 * spread) + spread * (0.5 - rate)
+            own, rest = excess(rate)
+            (own_middle, own_drop), (rest_middle, rest_drop) = (
+                _skewed(rate, own, largest, levels),
+                _skewed(rate, rest, 1 - largest, levels),
+            )
+            typical = _logit(own_middle + rest_middle)
+            drop = typical - _logit(own_middle + rest_middle - np.hypot(own_drop, rest_drop))
+            limit = middle + (_logit(rate) - typical) + np.hypot(exact - middle, drop)
         return np.asarray(special.expit(limit))
 
+    # Errors that come in clusters are missed altogether more often than a skewed factor allows.
     none = np.zeros_like(trials)
-    # Errors that come in clusters are missed altogether more often than a log-normal factor allows.
-    floor = binomial_upper(none, trials / effect_at(modelled_upper(none)), levels)
+    own, rest = excess(modelled_upper(none))
+    independent = np.maximum(
+        1 / (1 / trials + own + rest), (1 - largest) ** 2 / ((1 - largest) / trials + rest)
+    )
+    floor = binomial_upper(none, np.where(design.people > 1, independent, trials / worst), levels)
     seen = allowing_for_few_people(seen_effect[:, None])
 
     def upper(count: Floats) -> Floats:
@@ -149,6 +168,14 @@ def clustered_bounds(
 
     low = np.minimum(1 - upper(trials - errors[:, None]), value[:, None])
     return Bounds(value, low, np.maximum(upper(errors[:, None]), value[:, None]), levels)
+
+
+def _skewed(rate: Floats, excess: Floats, weight: Floats, levels: Floats) -> tuple[Floats, Floats]:
+    """One part of a rate, taken as normal in log odds: its median, and the drop from there to each level."""
+    spread = np.log1p(excess / weight**2 / np.maximum(rate * (1 - rate), 1e-15))
+    centre = _logit(rate) - spread * (0.5 - rate)
+    median = weight * special.expit(centre)
+    return median, median - weight * special.expit(centre - levels * np.sqrt(spread))
 
 
 def _logit(rate: Floats) -> Floats:

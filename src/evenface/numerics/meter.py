@@ -69,7 +69,10 @@ class Meter:
         both = scopes.sum_cells(trials.squares) - total if roster.sides == 2 else np.zeros(len(scopes))
         one = scopes.sum_rows(self.row_trials**2) - roster.sides * (total + both)
         people = scopes.sum_rows(self.row_trials > 0)
-        self.design = Design(total, people, both * roster.named, np.maximum(one, 0) * roster.named)
+        most = np.zeros(len(scopes))
+        np.maximum.at(most, scopes.scope, self.row_trials)
+        sharing = both * roster.named, np.maximum(one, 0) * roster.named
+        self.design = Design(total, people, *sharing, ratio(most, total, 0.0))
 
     def dependence(self, reference: Tally) -> Dependence:
         """How alike the trials that share people are, from errors at a threshold that makes many."""

@@ -57,7 +57,7 @@ class Ranking:
         index = np.searchsorted(self.scores, score, "right")
         return float(self.scores[index]) if index < len(self.scores) else np.inf
 
-    def take(self, chosen: Bools) -> "Ranking":
+    def take(self, chosen: Ints) -> "Ranking":
         return Ranking(
             self.scores[chosen],
             None if self.weights is None else self.weights[chosen],
@@ -120,6 +120,9 @@ class CellRankings:
         order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
         self._cell = cell[order]
         self._all = Ranking(scores[order], None if weights is None else weights[order], block[order])
+        self._cut: dict[bytes, Ranking] = {}
 
     def of(self, cells: Bools) -> Ranking:
-        return self._all if cells.all() else self._all.take(cells[self._cell])
+        if (key := cells.tobytes()) not in self._cut:
+            self._cut[key] = self._all if cells.all() else self._all.take(np.flatnonzero(cells[self._cell]))
+        return self._cut[key]

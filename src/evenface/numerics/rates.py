@@ -25,6 +25,13 @@ def estimate(value: float, low: float, high: float, reason: str | None = None) -
     return Estimate(finite(value), finite(low), finite(high), reason)
 
 
+def estimates(bounds: Bounds, empty: str, z: float) -> list[Estimate]:
+    return [
+        Estimate(None, None, None, empty) if math.isnan(value) else estimate(value, low, high)
+        for value, low, high in zip(bounds.value, *bounds.at(z), strict=True)
+    ]
+
+
 def rates(
     bounds: Bounds, errors: Floats, trials: Floats, empty: str, z: float = TWO_SIDED, note: str | None = None
 ) -> list[Rate]:

@@ -30,3 +30,9 @@ def progress(what: str, total: float) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True) as bar, showing_progress(False):
         task = bar.add_task(escape(what), total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def notice(text: str) -> None:
+    """A line about how the work is going, which is no part of its result."""
+    if _shown.get():
+        print(text, file=sys.stderr)

@@ -1,0 +1,81 @@
+"""One global threshold beside one for each group, each set on some folds and judged on the others."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from evenface.measure.disparity import max_min
+from evenface.measure.gauge import Gauge
+from evenface.measure.plan import Units
+from evenface.measure.point import NO_GENUINE, NO_IMPOSTORS
+from evenface.measure.side import Side
+from evenface.model.arrays import Floats, Ints
+from evenface.model.audit import HeldOutRates, Policy
+from evenface.numerics.folds import apart_from
+from evenface.numerics.limits import LEVELS
+from evenface.numerics.meter import Measured, Meter
+from evenface.numerics.ranking import Ranking, threshold_for
+from evenface.numerics.rates import rates
+
+
+def fit_by_block(
+    impostors: Side, genuine: Side, folds: int, rules: int, fit: Callable[[Ranking, Ranking], Sequence[float]]
+) -> tuple[Ints, Floats] | None:
+    """The blocks to judge, and thresholds by rule, block and scope, fitted on the pairs of other folds.
+
+    `fit` gives NaN where it has nothing to go on: a group then takes the global threshold. None if some
+    block has no global threshold either.
+    """
+    blocks = np.union1d(impostors.pairs.blocks, genuine.pairs.blocks)
+    thresholds = np.zeros((rules, folds * folds, len(impostors.member)))
+    for block in blocks:
+        others = apart_from(block, folds)
+        for scope, rankings in enumerate(zip(impostors.rankings, genuine.rankings, strict=True)):
+            thresholds[:, block, scope] = fit(*(ranking.in_blocks(others) for ranking in rankings))
+    if np.isnan(thresholds[..., 0]).any():
+        return None
+    return blocks, np.where(np.isnan(thresholds), thresholds[..., :1], thresholds)
+
+
+def by_group(by_scope: Floats) -> tuple[Floats, Floats]:
+    """The global and the per-group policy, in the form that pairs are judged by: "no group" comes last."""
+    return np.broadcast_to(by_scope[..., :1], by_scope.shape), np.roll(by_scope, -1, axis=-1)
+
+
+def held_out_policies(gauge: Gauge, targets: Sequence[float], units: Units) -> list[dict[str, Policy]]:
+    def fit(impostors: Ranking, genuine: Ranking) -> list[float]:
+        return [
+            threshold_for(target, impostors, genuine) if impostors.total else np.nan for target in targets
+        ]
+
+    folds = len(gauge.trials.folds)
+    fitted = fit_by_block(gauge.impostors, gauge.genuine, folds, len(targets), fit) if targets else None
+    if fitted is None:
+        return [{} for _ in targets]
+    blocks, thresholds = fitted
+    names = ("global", "per_group") if gauge.groups else ("global",)
+    policies = np.concatenate(by_group(thresholds)[: len(names)])
+    means = np.roll(policies[:, blocks].mean(axis=1), 1, axis=-1)
+    judged = zip(_judge(gauge.impostors, policies), _judge(gauge.genuine, policies), means, strict=True)
+    results: list[dict[str, Policy]] = [{} for _ in targets]
+    for index, (fmr, fnmr, mean) in enumerate(judged):
+        name = names[index // len(targets)]
+        shown: list[float | None] = [units.outward(threshold) for threshold in mean]
+        shown[0] = shown[0] if name == "global" else None
+        overall, *groups = map(
+            HeldOutRates,
+            shown,
+            rates(fmr.bounds, fmr.errors, fmr.trials, NO_IMPOSTORS),
+            rates(fnmr.bounds, fnmr.errors, fnmr.trials, NO_GENUINE),
+        )
+        ratios = (max_min(each.bounds.take(slice(1, None)), gauge.groups) for each in (fmr, fnmr))
+        results[index % len(targets)][name] = Policy(
+            overall, dict(zip(gauge.groups, groups, strict=True)), *ratios
+        )
+    return results
+
+
+def _judge(side: Side, policies: Floats) -> list[Measured]:
+    trials, tallies = side.pairs.held_out(policies, side.member[0])
+    meter = side.meter if trials is side.pairs.trials else Meter(side.meter.scopes, trials)
+    return [meter.measure(tally, side.dependence, LEVELS) for tally in tallies]

@@ -1,0 +1,81 @@
+"""Limits for ratios and differences, recovered from the limits of their parts (Zou and Donner's MOVER)."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from evenface.model.arrays import Floats
+from evenface.numerics.limits import Bounds, ratio
+
+
+def combined(first: ArrayLike, second: ArrayLike, correlation: ArrayLike = 0.0) -> Floats:
+    """The distance to a sum's limit, from the distances of its two parts to theirs."""
+    first, second = np.asarray(first, np.float64), np.asarray(second, np.float64)
+    return np.asarray(np.sqrt(np.maximum(first**2 + second**2 + 2 * first * second * correlation, 0)))
+
+
+def lowest_ratio(top: Floats, top_low: Floats, bottom: Floats, bottom_high: Floats) -> Floats:
+    """The lower limit of top / bottom: finite, also where bottom is 0."""
+    shrunk_top, shrunk_bottom = top**2 - (top - top_low) ** 2, bottom**2 - (bottom_high - bottom) ** 2
+    root = np.sqrt(np.maximum((top * bottom) ** 2 - shrunk_top * shrunk_bottom, 0))
+    return ratio(shrunk_top, top * bottom + root, 0.0)
+
+
+def range_tail(z: ArrayLike, groups: int) -> Floats:
+    """The chance that some two of `groups` equal rates differ by z standard errors (Tukey's range)."""
+    x = np.linspace(-9, 9, 361)
+    within = special.ndtr(x + np.sqrt(2) * np.asarray(z)[..., None]) - special.ndtr(x)
+    density = groups * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) * within ** (groups - 1)
+    return np.asarray(np.clip(1 - np.trapezoid(density, x), 0, 1))
+
+
+@cache
+def range_limit(groups: int, z: float) -> float:
+    """What stands for z when all pairs of equal groups must stay within it at once, at least 95% of the time."""
+    if groups == 2:
+        return z
+    grid = np.linspace(6.5, 1.5, 251)
+    return float(np.interp(min(0.05, 2 * special.ndtr(-z)), range_tail(grid, groups), grid))
+
+
+def max_min_limits(bounds: Bounds, z: float) -> tuple[float, float]:
+    """The lower limit holds for all pairs of groups at once, since the data chose which pair to show."""
+
+    def lowest(level: float) -> Floats:
+        low, high = bounds.at(level)
+        return lowest_ratio(bounds.value[:, None], low[:, None], bounds.value, high)[others]
+
+    others = ~np.eye(len(bounds.value), dtype=bool)
+    low = max(1.0, lowest(range_limit(len(bounds.value), z)).max())
+    return low, float(ratio(1, lowest(z).min(), np.inf))
+
+
+def surest_gap(bounds: Bounds) -> tuple[float, int, int]:
+    """The p-value of the best-established difference between two rates, with the higher and the lower."""
+    value = bounds.value
+    gap = np.maximum(value[:, None] - value, 0)
+    reach = combined((value[:, None] - bounds.low)[:, None], (bounds.high - value[:, None])[None])
+    # The level at which the limits first bridge the gap; past the table, its last level.
+    passed = (gap[..., None] > reach).sum(axis=2)
+    left = np.clip(passed - 1, 0, len(bounds.levels) - 2)
+    near, far = (np.take_along_axis(reach, step[..., None], 2)[..., 0] for step in (left, left + 1))
+    part = np.maximum(ratio(gap - near, far - near, 0.0), 0)
+    z = np.where(passed > 0, bounds.levels[left] + part * np.diff(bounds.levels)[left], 0)
+    higher, lower = np.unravel_index(z.argmax(), z.shape)
+    return float(range_tail(min(z.max(), bounds.levels[-1]), len(value))), int(higher), int(lower)
+
+
+def weighted_mean(bounds: Bounds, weights: Floats, correlation: float = 0.0) -> Bounds:
+    """The weighted mean of rates whose errors all have this correlation with one another."""
+    weights = weights / weights.sum()
+    value = np.atleast_1d(weights @ bounds.value)
+
+    def reach(limits: Floats) -> Floats:
+        parts = weights[:, None] * np.abs(limits - bounds.value[:, None])
+        return np.sqrt((1 - correlation) * (parts**2).sum(axis=0) + correlation * parts.sum(axis=0) ** 2)[
+            None
+        ]
+
+    return Bounds(value, np.maximum(value - reach(bounds.low), 0), value + reach(bounds.high), bounds.levels)

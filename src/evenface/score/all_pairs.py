@@ -1,0 +1,211 @@
+"""Every impostor pair of some embeddings, counted exactly and never held.
+
+A pilot sample brackets each threshold. One pass then keeps the scores inside each bracket, which gives the
+thresholds exactly, and lists the highest-scoring pairs. What that tail cannot answer takes a second pass.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from evenface.model.arrays import Bools, Floats
+from evenface.model.data import Pairs
+from evenface.numerics.impostors import Question
+from evenface.numerics.limits import ratio
+from evenface.numerics.listed import Listed, Located, block_of
+from evenface.numerics.ranking import CellRankings, Ranking
+from evenface.numerics.tally import PairIndex, Tally
+from evenface.score.band import Band
+from evenface.score.layout import Layout
+from evenface.score.listing import pairs_of
+from evenface.score.passes import Count, Counted, Survey, Surveyed, Window
+from evenface.score.pilot import Pilot
+from evenface.score.scorer import Scorer
+from evenface.score.sweeper import Sweeper
+
+_SPREAD = 4.0
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most pairs held for each purpose; these bound memory. The answers' counts do not depend on them."""
+
+    tail: int = 500_000
+    longest_tail: int = 7_000_000
+    band: int = 9_000_000
+    pilot: int = 8_000_000
+    bulk: int = 500_000
+
+
+class AllPairs:
+    """Serves as `Impostors`. `counting` marks the cells that set thresholds; `given` are those set already."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        layout: Layout,
+        counting: Bools,
+        given: Sequence[float],
+        sweeper: Sweeper,
+        seed: int,
+        budget: Budget,
+    ) -> None:
+        self._scorer, self._layout, self._given, self._sweeper = scorer, layout, given, sweeper
+        self._seed, self._budget = seed, budget
+        self.roster, self.trials = layout.roster, layout.trials(layout.found)
+        scored = self.roster.by_cell(self.trials.counts)
+        self.unscored = np.zeros(len(scored))
+        if not layout.found.all():
+            self.unscored = self.roster.by_cell(layout.trials(np.ones_like(layout.found)).counts) - scored
+        self._totals = scored * counting
+        self.floors: Floats = np.full(len(scored), np.inf)
+        self.blocks = np.unique(layout.fold) * (layout.folds + 1)
+
+    def pinpoint(self, questions: Sequence[Question]) -> list[Ranking]:
+        pilot = Pilot(self._scorer, self._layout, self._totals, self._pilot_size(questions), self._seed)
+        ranges = {index: pilot.bracket(question, _SPREAD) for index, question in enumerate(questions)}
+        lows = [ranges[index][0] for index, question in enumerate(questions) if question.target is not None]
+        floors, room = self._plan_tail(pilot, [*lows, *self._given])
+        answers: dict[int, Ranking] = {}
+        spread = _SPREAD
+        while spread == _SPREAD or ranges:
+            windows = [self._window(questions[index].cells, *ends) for index, ends in ranges.items()]
+            surveyed = self._survey(Survey(self._sweeper.tiling, tuple(windows), floors, room))
+            if spread == _SPREAD:
+                self._keep_tail(surveyed, pilot)
+            floors, spread = np.full(len(floors), np.inf), spread * 8
+            for index, window, band in zip(list(ranges), windows, surveyed.bands, strict=True):
+                ranking = band.ranking(round(self._totals[window.cells].sum()))
+                if not _holds_answer(questions[index], window, ranking):
+                    ranges[index] = pilot.bracket(questions[index], spread)
+                elif band.step:
+                    ranges[index] = _narrowed(questions[index], window, band, ranking)
+                else:
+                    answers[index] = ranking
+                    del ranges[index]
+        return [answers[index] for index in range(len(questions))]
+
+    def ranking(self, cells: Bools) -> Ranking:
+        return self._rankings.of(cells)
+
+    def known(self, thresholds: Floats) -> Tally:
+        return self._tail.known(thresholds)
+
+    def tallies(self, thresholds: Sequence[float]) -> Iterable[Tally]:
+        by_cell = np.repeat(np.array(thresholds, np.float64)[:, None], len(self.floors), axis=1)
+        listed = by_cell >= self.floors
+        swept = self._count(np.where(listed, np.inf, by_cell)[:, None], self.trials, by_fold=False)
+        return [
+            self.known(at) + rest for at, rest in zip(np.where(listed, by_cell, np.inf), swept, strict=True)
+        ]
+
+    def held_out(self, policies: Floats, cells: Bools) -> tuple[Tally, Iterable[Tally]]:
+        """Only the pairs inside a fold are judged."""
+        layout, tail = self._layout, self._tail
+        first, *others = (layout.trials(layout.found & (layout.fold == fold)) for fold in range(layout.folds))
+        trials = sum(others, first)
+        by_cell = policies[:, :: layout.folds + 1][..., self.roster.cells].max(axis=-1)
+        listed = (by_cell[:, np.unique(layout.fold)] >= self.floors).all(axis=1)
+        swept = self._count(np.where((listed | ~cells)[:, None], np.inf, by_cell), trials, by_fold=True)
+        inside = tail.located.block % (layout.folds + 1) == 0
+        return trials, (
+            tail.tally(tail.errors_under(policy, inside & known[tail.located.index.cell])) + rest
+            for policy, known, rest in zip(policies, listed, swept, strict=True)
+        )
+
+    def worst(self, cells: Bools, count: int) -> tuple[Pairs, Floats]:
+        pairs, scores = self._tail.worst(cells, count)
+        assert pairs.face_rows is not None
+        return pairs_of(self._layout.faces, pairs.face_rows), scores
+
+    def _pilot_size(self, questions: Sequence[Question]) -> int:
+        """Balances the cost of the sample against that of the brackets, which narrow as it grows."""
+        doubt = 0.15 + sum(np.sqrt(each.target * (1 - each.target)) for each in questions if each.target)
+        return min(
+            max(int((16 * doubt * self._totals.sum()) ** (2 / 3)), self._budget.bulk), self._budget.pilot
+        )
+
+    def _plan_tail(self, pilot: Pilot, thresholds: Sequence[float]) -> tuple[Floats, Floats]:
+        """A floor for each cell, lowered to the loosest threshold that is cheap to list; and each one's room."""
+        budget, totals = self._budget, self._totals
+        affordable = min(max(totals.sum() / 500, 2 * budget.tail), budget.longest_tail)
+        pooled = pilot.ranking(totals > 0)[0]
+        lowest = min(
+            (low for low in thresholds if pooled.at_least(pilot.just_below(low)) <= affordable),
+            default=np.inf,
+        )
+        floors, room = np.where(totals > 0, lowest, np.inf), np.zeros(len(totals))
+        share = budget.tail / (max(np.count_nonzero(totals), 1) if totals.sum() > budget.tail else 1)
+        for cell in np.flatnonzero(totals):
+            alone = np.arange(len(totals)) == cell
+            floors[cell] = -np.inf if totals[cell] <= share else min(lowest, pilot.floor(alone, share))
+            room[cell] = 1.5 * pilot.ranking(alone)[0].at_least(floors[cell]) + 2 * share
+        return floors, room
+
+    def _window(self, cells: Bools, low: float, high: float) -> Window:
+        share = self._totals[cells].sum() / self._totals.sum()
+        return Window(cells, low, high, max(int(self._budget.band * max(share, 0.01)), 64))
+
+    def _survey(self, survey: Survey) -> Surveyed:
+        cells = np.logical_or.reduce([survey.floors < np.inf, *(window.cells for window in survey.windows)])
+        surveyed, jobs = Surveyed(survey), partial(self._layout.jobs, cells, self._sweeper.job_size)
+        self._sweeper.run("Scoring all pairs", self._scorer, survey, jobs, surveyed)
+        return surveyed
+
+    def _keep_tail(self, surveyed: Surveyed, pilot: Pilot) -> None:
+        """The tail as listed pairs; and rankings of it, with part of the pilot standing for all below it."""
+        layout, (rows, scores, cell) = self._layout, surveyed.tail()
+        index = PairIndex(
+            self.roster, np.stack([layout.entry(cell, side, rows[:, side]) for side in (0, 1)], axis=1)
+        )
+        block = block_of(layout.fold.astype(np.int16)[rows], layout.folds)
+        pairs = Pairs(np.zeros(len(rows), bool), face_rows=rows)
+        located = Located(pairs, np.arange(len(rows), dtype=np.int32), False, index, block)
+        self._tail = Listed(located, scores, layout.dyad_trials(*index.dyad_entries))
+        rest = self._totals - np.bincount(cell, minlength=len(self._totals))
+        self.floors = np.where((rest == 0) & (self._totals > 0), -np.inf, surveyed.floors)
+        parts = [(scores, cell, block, np.ones(len(scores)))]
+        for each in np.flatnonzero(rest).tolist():
+            sample, floor = pilot.samples[each], self.floors[each]
+            below = np.flatnonzero(sample.scores < floor)
+            below = below[:: len(below) * len(pilot.samples) // self._budget.bulk + 1]
+            bulk = sample.scores[below], sample.block[below]
+            if not len(below):
+                bulk = np.array([pilot.just_below(min(floor, 0.0))]), np.zeros(1, np.int16)
+            size = len(bulk[0])
+            parts.append((bulk[0], np.full(size, each, np.int32), bulk[1], np.full(size, rest[each] / size)))
+        self._rankings = CellRankings(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+        # An empty cell hides nothing, so it must not mark its scopes as estimated.
+        self.floors[self.roster.by_cell(self.trials.counts) == 0] = -np.inf
+
+    def _count(self, thresholds: Floats, trials: Tally, *, by_fold: bool) -> Iterable[Tally]:
+        """Counted errors do not say which two people made them. They are taken as spread evenly over the
+        dyads, which can only widen an interval."""
+        counted, cells = Counted(self._layout, len(thresholds)), (thresholds < np.inf).any(axis=(0, 1))
+        if cells.any():
+            jobs = partial(self._layout.jobs, cells, self._sweeper.job_size, by_fold=by_fold)
+            what = "Judging held-out thresholds" if by_fold else "Counting errors"
+            self._sweeper.run(what, self._scorer, Count(self._sweeper.tiling, thresholds), jobs, counted)
+        total = self.roster.by_cell(trials.counts)
+        for errors in counted.errors:
+            rate = ratio(self.roster.by_cell(errors), total, 0.0)
+            yield Tally(errors, rate**2 * trials.squares + total * rate * (1 - rate), rate * trials.squares)
+
+
+def _holds_answer(question: Question, window: Window, band: Ranking) -> bool:
+    if (
+        window.low > -np.inf
+        and question.holds(band, np.array([min(window.low, band.scores.min(initial=np.inf))]))[0]
+    ):
+        return False
+    return window.high == np.inf or bool(question.holds(band, band.scores[-1:]).any())
+
+
+def _narrowed(question: Question, window: Window, band: Band, ranking: Ranking) -> tuple[float, float]:
+    """From the last rounded score that is too loose, to the end of the first that is not."""
+    first = int(np.count_nonzero(~question.holds(ranking, ranking.scores)))
+    low = ranking.scores[first - 1] if first else window.low
+    high = ranking.scores[first] + band.step if first < len(ranking.scores) else window.high
+    return max(float(low), window.low), min(float(high), window.high)
