@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import binomtest, chi2_contingency
+from scipy.stats import binomtest
 
 import evenface
 
@@ -32,9 +32,14 @@ def found(faces):
 def race_cells(faces):
     """FairFace has one photo a person, so an exact binomial interval holds."""
     interval = binomtest(found(faces), len(faces)).proportion_ci()
-    rate = f"{found(faces)}/{len(faces)} ({100 * interval.low:.1f}–{100 * interval.high:.1f}%)"
     low, median, high = np.percentile(faces["ita"].drop_nulls(), [25, 50, 75])
-    return [rate, f"{round(median)} ({round(low)} to {round(high)})"]
+    return [
+        f"{found(faces)}/{len(faces)}",
+        f"{100 * interval.low:.1f}–{100 * interval.high:.1f}%",
+        f"{round(median)}°",
+        f"{round(low)}° to {round(high)}°",
+        str(found(faces) - faces["ita"].count()),
+    ]
 
 
 def fairface(data, models):
@@ -43,17 +48,10 @@ def fairface(data, models):
     ]
     races = sorted(runs[0]["race"].unique())
     parts = {race: [run.filter(race=race) for run in runs] for race in races} | {"All": runs}
-    headers = [
-        f"{d} {what}" for d in DETECTORS for what in ("found (95% interval)", "median ITA (quartiles)")
-    ]
-    rows = [[race, *(cell for faces in part for cell in race_cells(faces))] for race, part in parts.items()]
-    print_table(["Race", *headers], rows)
-    for i, (detector, run) in enumerate(zip(DETECTORS, runs, strict=True)):
-        counts = [(found(parts[race][i]), len(parts[race][i]) - found(parts[race][i])) for race in races]
-        chance = chi2_contingency(counts).pvalue if found(run) < len(run) else 1
-        toneless = found(run) - run["ita"].count()
-        print(f"{detector}: {toneless} faces with no ITA; equal rates, χ² p = {chance:.2f}")
-    print(f"median ITA gap between the detectors: {(runs[0]['ita'] - runs[1]['ita']).abs().median():.1f}°\n")
+    for i, detector in enumerate(DETECTORS):
+        headers = ["Race", f"Found by {detector}", "95% interval", "Median ITA", "Quartiles", "Found, no ITA"]
+        print_table(headers, [[race, *race_cells(part[i])] for race, part in parts.items()])
+    print(f"median ITA gap between the detectors: {(runs[0]['ita'] - runs[1]['ita']).abs().median():.1f}°")
 
 
 def disjoint_medians(values, photos, rng):

@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto, helper
 
@@ -103,6 +104,20 @@ def test_flip_averages_a_face_with_its_mirror_and_changes_the_identity(tmp_path)
     np.testing.assert_allclose(flipped.vectors[0], both / np.linalg.norm(both), atol=1e-5)
     assert len({plain.encoder, flipped.encoder, evenface.embed(crop, channels="bgr", **options).encoder}) == 3
     assert "own-encoder" in codes(plain)
+
+
+def test_weights_in_a_second_file_count_in_the_identity(tmp_path):
+    identities = set()
+    for weight in (1, 2):
+        (folder := tmp_path / str(weight)).mkdir()
+        model = toy_model(folder / "m.onnx", [helper.make_node("Add", ["x", "w"], ["y"])], w=[weight])
+        onnx.save(onnx.load(model), model, save_as_external_data=True, location="m.data", size_threshold=0)
+        identities.add(evenface.embed(CROP, detector="none", encoder=model).encoder)
+    assert (tmp_path / "1" / "m.onnx").read_bytes() == model.read_bytes()
+    assert len(identities) == 2
+    (folder / "m.data").unlink()
+    with pytest.raises(InputError, match="not a whole ONNX model"):
+        evenface.embed(CROP, detector="none", encoder=model)
 
 
 def test_a_zero_vector_is_no_face(tmp_path):

@@ -59,6 +59,13 @@ def test_mtcnn_finds_the_same_faces(lfw, models):
     )
 
 
+def test_sface_given_as_a_file_is_seen_to_scale_for_itself(lfw, models):
+    _, vectors, paths = lfw
+    assert (
+        evenface.embed(paths[3], encoder=models / SFACE.file, models=models).vectors[0] == vectors[3]
+    ).all()
+
+
 def test_a_crop_from_the_saved_landmarks_gives_the_same_vector(lfw, models):
     faces, vectors, paths = lfw
     crop = aligned_crop(paths[3], faces.select(LANDMARKS).row(3))

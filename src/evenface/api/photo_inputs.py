@@ -10,8 +10,9 @@ import polars as pl
 from evenface.model.errors import InputError
 from evenface.model.estimates import Finding
 from evenface.model.options import Source
+from evenface.model.photo_suffixes import SUFFIXES
 from evenface.photos.images import on_disk
-from evenface.photos.layouts import SUFFIXES, Listing, list_folder, list_photos, with_people
+from evenface.photos.layouts import Listing, list_folder, list_photos, with_people
 from evenface.photos.rows import COLUMNS
 from evenface.read import headers
 from evenface.read.packs import read_pack

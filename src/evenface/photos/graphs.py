@@ -1,5 +1,6 @@
 """ONNX files as onnxruntime sessions."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import onnx
@@ -12,13 +13,8 @@ from evenface.photos.rewrites import fold_block_quantised, split_prelu
 
 def load_graph(path: Path) -> onnx.ModelProto:
     """The model, with its weights as plain constants so that onnxruntime can fuse its layers."""
-    try:
-        model = onnx.load(path, format="protobuf")
-    except (DecodeError, OSError, ValueError, onnx.checker.ValidationError) as error:
-        raise _not_onnx(path) from error
+    model = _parse(path, with_weights=True)
     graph = model.graph
-    if not graph.node:
-        raise _not_onnx(path)
     fed = {name for node in graph.node for name in node.input} - {weight.name for weight in graph.initializer}
     inputs = [value for value in graph.input if value.name in fed]
     del graph.input[:]
@@ -27,6 +23,13 @@ def load_graph(path: Path) -> onnx.ModelProto:
     fold_block_quantised(graph)
     split_prelu(graph)
     return model
+
+
+def weight_files(path: Path) -> list[Path]:
+    """The files beside a model that hold its weights, as PyTorch's exporter writes them."""
+    weights = _parse(path, with_weights=False).graph.initializer
+    names = {entry.value for weight in weights for entry in weight.external_data if entry.key == "location"}
+    return [path.parent / name for name in sorted(names)]
 
 
 def free_size(model: onnx.ModelProto) -> None:
@@ -51,9 +54,13 @@ def open_session(model: onnx.ModelProto, name: str) -> InferenceSession:
         ) from error
 
 
-def _not_onnx(path: Path) -> InputError:
-    return InputError(
+def _parse(path: Path, *, with_weights: bool) -> onnx.ModelProto:
+    with suppress(DecodeError, OSError, ValueError, onnx.checker.ValidationError):
+        model = onnx.load(path, format="protobuf", load_external_data=with_weights)
+        if model.graph.node:
+            return model
+    raise InputError(
         "this is not a whole ONNX model",
-        "Download it again; a file of about 130 bytes is a Git LFS pointer.",
+        "Copy it again, with any .data file beside it; a file of about 130 bytes is a Git LFS pointer.",
         file=path,
     )

@@ -11,11 +11,9 @@ import polars as pl
 
 from evenface.model.errors import InputError
 from evenface.model.estimates import Finding
+from evenface.model.photo_suffixes import SUFFIXES
 from evenface.photos.images import PhotoSource, Pixels
 
-SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .webp .heic .heif .hif .avif .tif .tiff .bmp .gif .ppm .pgm .pnm .jp2".split()  # noqa: SIM905
-)
 LAYOUTS = ("people", "groups")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 

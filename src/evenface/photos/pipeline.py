@@ -1,5 +1,6 @@
 """One photo through the paper's Fig. 1: detect, align, encode; and its skin tone."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from evenface.photos import catalogue
 from evenface.photos.align import align
 from evenface.photos.catalogue import Weights, find_weights, local_weights, models_folder
 from evenface.photos.detections import Detector, closer_look, whole_crop
+from evenface.photos.graphs import weight_files
 from evenface.photos.images import PhotoSource, Pixels, UnusablePhoto, read_picture
 from evenface.photos.mask import face_and_skin
 from evenface.photos.networks import CropNetwork, Preprocessing
@@ -131,7 +133,16 @@ def _find_encoder(name: str, folder: Path | None, given: Preprocessing) -> tuple
         return find_weights(published, folder), preprocessing
     for path in [Path(name), *([folder / name, folder / f"{name}.onnx"] if folder else [])]:
         if path.is_file():
-            return local_weights(path), given
+            return _own_weights(path), given
     raise InputError(
         f"there is no encoder {name!r}", f"Choose from {', '.join(ENCODERS)}, or name an ONNX file."
+    )
+
+
+def _own_weights(path: Path) -> Weights:
+    """A model in several files gets the hash of their hashes: its graph alone may outlive a retraining."""
+    # Anything but a plain file is refused when the model is loaded.
+    hashes = [local_weights(file).sha256 for file in (path, *weight_files(path)) if file.is_file()]
+    return Weights(
+        path, hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
     )
