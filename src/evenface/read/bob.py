@@ -1,5 +1,7 @@
 """bob's score files without a header: `label score`, and `claimed [model] real probe score`."""
 
+import numpy as np
+
 from evenface.read.dialect import SPACES
 from evenface.read.pair_columns import PairColumns
 from evenface.read.table import Stream
@@ -31,7 +33,12 @@ def _is_label_then_score(stream: Stream) -> bool:
 
 
 def _has_ids(stream: Stream) -> bool:
-    """The claimed and the real ids name the same people, and no column holds labels."""
-    columns = stream.head.frame.get_columns()
-    claimed, real, probe = columns[0], columns[-3], columns[-2]
-    return bool((claimed == real).any()) and all(label_share(each) < 1 for each in (real, probe))
+    """Somewhere the claimed id is the real one, and neither the real id nor the probe is a label."""
+    names = stream.head.frame.columns
+    signs = np.zeros(3, bool)
+    for batch in stream.batches([names[0], names[-3], names[-2]]):
+        claimed, real, probe = batch.frame.get_columns()
+        signs |= [(claimed == real).any(), label_share(real) < 1, label_share(probe) < 1]
+        if signs.all():
+            return True
+    return False

@@ -42,12 +42,12 @@ class Coder:
         coded = [as_text(frame[name]).cast(self._type).to_physical().fill_null(0) for name in self.columns]
         self._codes.add(np.stack([column.to_numpy() for column in coded], axis=1))
 
-    def finish(self) -> Labels:
+    def finish(self, *, as_written: bool = False) -> Labels:
         codes = self._codes.array()
         if len(self.columns) > 1:
             codes = codes.reshape(-1, len(self.columns))
-        names = tidy_text(self._categories.to_series())
-        return relabel(codes, names, out=codes)
+        names = self._categories.to_series()
+        return relabel(codes, names if as_written else tidy_text(names), out=codes)
 
 
 def relabel(codes: Ints, names: pl.Series | Sequence[str | None], out: Ints | None = None) -> Labels:
@@ -74,10 +74,10 @@ def tally(labels: Labels) -> Ints:
     return counts[1:]
 
 
-def labels_of(column: pl.Series) -> Labels:
+def labels_of(column: pl.Series, *, as_written: bool = False) -> Labels:
     coder = Coder(["_"])
     coder.add(column.to_frame("_"))
-    return coder.finish()
+    return coder.finish(as_written=as_written)
 
 
 def compact(labels: Labels) -> Labels:

@@ -3,13 +3,14 @@
 import csv
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
 
-from evenface.model.arrays import Ints
-from evenface.read.dialect import SEPARATORS, SPACES, Dialect, csv_rows, sniff
+from evenface.model.arrays import Bools, Ints
+from evenface.read.dialect import COMMENT, SEPARATORS, SPACES, Dialect, csv_rows, sniff
 from evenface.read.origins import File
 from evenface.read.table import HEAD_ROWS, Stream, Table
 from evenface.read.text import Block, blocks
@@ -17,8 +18,8 @@ from evenface.read.text import Block, blocks
 _HEAD_BYTES = 2**18
 
 
-def open_delimited(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> Stream:
-    dialect = sniff(file, columns, ragged=ragged)
+def open_delimited(file: File, columns: Sequence[str] = (), *, ragged: bool, keeps_blanks: bool) -> Stream:
+    dialect = replace(sniff(file, columns, ragged=ragged), keeps_blanks=keeps_blanks)
 
     def batches(names: Sequence[str], size: int | None = None) -> Iterator[Table]:
         below = (block.from_row(dialect.first_row) for block in blocks(file, size))
@@ -70,7 +71,7 @@ def _regular(block: Block, dialect: Dialect, names: Sequence[str], file: File) -
             return None
     absent = {name: pl.lit(None, pl.String) for name in dialect.names[gaps + 1 :]}
     frame = (frame.with_columns(**absent) if absent else frame)[list(names)]
-    if _has_blank_row(frame):
+    if not dialect.keeps_blanks and _has_blank_row(frame):
         return None
     return Table(frame, block.rows(), file)
 
@@ -89,19 +90,21 @@ def _irregular(block: Block, dialect: Dialect, names: Sequence[str], file: File)
     cells, rows = _quoted_cells(block, dialect, file) if b'"' in block.data else _cells(block, dialect)
     width = len(dialect.names)
     lengths = cells.list.len().to_numpy()
-    kept = (cells.list.join("").str.strip_chars() != "").to_numpy()
-    comment = cells.list.first().str.starts_with("#").fill_null(False).to_numpy()
-    if dialect.headed:  # a full row may well start with an id such as #12
-        comment = comment & (lengths != width)
+    kept = _has_text(cells) | (dialect.keeps_blanks & (lengths == width))
+    overflows = _has_text(cells.list.slice(width))
+    wrong = overflows | (lengths < (1 if dialect.ragged else _named_width(dialect)))
+    # A full row may well start with an id such as #12, or with a spreadsheet's #N/A.
+    first = cells.list.first().fill_null("")
+    comment = first.str.starts_with("#").to_numpy() & wrong
+    if not dialect.headed:
+        comment |= first.str.contains(COMMENT).to_numpy()
     if comment.any():
-        file.note("lines that start with # are comments")
-    kept = kept & ~comment
-    overflows = (cells.list.slice(width).list.join("").str.strip_chars() != "").to_numpy()
-    needed = 1 if dialect.ragged else _named_width(dialect)
-    wrong = kept & (overflows | (lengths < needed))
+        file.note("comment lines skipped")
+    kept &= ~comment
+    wrong &= kept
     if wrong.any():
         index = int(wrong.argmax())
-        split = f"{SEPARATORS[dialect.separator]} split this row into {lengths[index]} cells"
+        split = f"{SEPARATORS[dialect.separator]} split this row into {lengths[index]}"
         remedy = "Quote any cell that holds the separator, such as a number with a decimal comma."
         if not overflows[index]:
             remedy = "Complete or remove the row; if it is the last, the file may be cut short."
@@ -110,6 +113,10 @@ def _irregular(block: Block, dialect: Dialect, names: Sequence[str], file: File)
     positions = {name: position for position, name in enumerate(dialect.names)}
     frame = pl.DataFrame({name: cells.list.get(positions[name], null_on_oob=True) for name in names})
     return Table(frame, rows[kept], file)
+
+
+def _has_text(cells: pl.Series) -> Bools:
+    return (cells.list.join("").str.strip_chars() != "").to_numpy()
 
 
 def _named_width(dialect: Dialect) -> int:

@@ -2,16 +2,19 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from evenface.read import headers
+from evenface.read.limits import MAX_COLUMNS
 from evenface.read.origins import File
 from evenface.read.table import HEAD_ROWS
 from evenface.read.text import blocks
 
 SPACES = " "
+COMMENT = r"^#+(\s|$)"
 # In a tie the first wins, since a comma may be a decimal mark and a space part of a name.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
 _SAMPLE_BYTES = 2**16
@@ -21,13 +24,17 @@ _LIST_WIDTH = 4  # LFW's longer lines may come late
 
 @dataclass(frozen=True)
 class Dialect:
-    """`first_row` is the line where data starts. `ragged` rows may be shorter than `names`."""
+    """`first_row` is the line where data starts. `ragged` rows may be shorter than `names`.
+
+    With `keeps_blanks`, a line of nothing but separators is a row, as pandas writes a vector of NaN.
+    """
 
     separator: str
     names: tuple[str, ...]
     first_row: int
     headed: bool
     ragged: bool = False
+    keeps_blanks: bool = False
 
 
 def csv_rows(text: str, separator: str, *, strict: bool) -> "csv._reader":  # type: ignore[name-defined]
@@ -41,7 +48,7 @@ def sniff(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> D
     """`columns` names the columns of a file without a header. `ragged` allows a list's uneven lines."""
     text = _first_lines(file)
     samples = {separator: _sample(text, separator) for separator in SEPARATORS}
-    separator = max(samples, key=lambda each: _fit(list(samples[each].values()), len(columns), ragged))
+    separator = max(samples, key=lambda each: _fit(each, list(samples[each].values()), len(columns)))
     lines, rows = list(samples[separator]), list(samples[separator].values())
     if not rows:
         raise file.error("the file has no rows", "Check the step that wrote it.")
@@ -56,11 +63,17 @@ def find_header(
     file: File, rows: list[list[str]], columns: Sequence[str], *, ragged: bool
 ) -> tuple[int, list[str], bool]:
     """The index of the header (else of the first data), the columns' names, and whether there is a header."""
+    if (width := max(map(len, rows))) > MAX_COLUMNS:
+        raise file.error(
+            f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}", "Give one row a pair or face."
+        )
     at = headers.header_index(rows)
     header = [rows[at][0].lstrip("#% "), *rows[at][1:]]
-    headed = _is_header(header, rows[at + 1 :], columns, ragged)
+    if not header[0] and rows[at][0] and len(header) > len(rows[-1]):  # NumPy writes "# score label"
+        header = header[1:]
+    headed = _is_header(header, columns, ragged)
     if not headed:
-        at = next((index for index, row in enumerate(rows) if not row[0].startswith("#")), 0)
+        at = next((index for index, row in enumerate(rows) if not re.match(COMMENT, row[0])), 0)
         width = max(_LIST_WIDTH, *map(len, rows[at:])) if ragged else headers.commonest(map(len, rows[at:]))
         header = [""] * width
     elif _starts_with_row_names(header, rows[at + 1 :]):
@@ -95,31 +108,28 @@ def _sample(text: str, separator: str) -> dict[int, list[str]]:
     return rows
 
 
-def _fit(rows: list[list[str]], wanted: int, ragged: bool) -> tuple[bool, int, bool]:
+def _fit(separator: str, rows: list[list[str]], wanted: int) -> tuple[bool, int, bool]:
     """How well a separator explains the sample."""
     if not rows:
         return False, 0, False
-    data = [row for row in rows if not row[0].startswith("#")] or rows
-    width = headers.commonest(map(len, data))
+    width = headers.commonest(map(len, [row for row in rows if not row[0].startswith("#")] or rows))
     header = rows[headers.header_index(rows)]
     named = headers.known_names(header) if len(header) > 1 or width == 1 else 0
-    if ragged and len(header) != width:
+    if any(map(headers.is_value, header[:_LIST_WIDTH])) or (separator == SPACES and named < 2):
         named = 0
     return width == wanted, named, width > 1
 
 
-def _is_header(row: list[str], below: list[list[str]], columns: Sequence[str], ragged: bool) -> bool:
-    numbers = [cell.strip() for cell in row if headers.is_number(cell)]
-    if headers.known_names(row) > bool(numbers):
+def _is_header(row: list[str], columns: Sequence[str], ragged: bool) -> bool:
+    if headers.sure_names(row) > 1:
         return True
     if ragged:
-        return False
+        return headers.known_names(row) > 0 and not any(map(headers.is_value, row))
     if columns:
-        return not numbers and any(map(headers.is_number, below[0] if below else ()))
-    counts_columns = len(numbers) > 2 - (len(numbers) < len(row)) and numbers == [
-        str(index) for index in range(len(numbers))
-    ]
-    return not numbers or counts_columns
+        return all(cell.strip() and not headers.is_value(cell) for cell in row)
+    numbers = [cell.strip() for cell in row if headers.is_number(cell)]
+    counting = numbers == [str(index) for index in range(len(numbers))]  # as pandas names an array's columns
+    return not numbers or (counting and len(numbers) > 1 and len(row) > 2)
 
 
 def _starts_with_row_names(header: list[str], below: list[list[str]]) -> bool:

@@ -27,7 +27,7 @@ def check_scores(system: Scores, genuine: Bools, distance: bool, file: str | Non
     if unscored := len(values) - int(scored.sum()):
         message = (
             f"{system.name} has no score for {unscored:,} of {counted(len(values), 'pair')} "
-            f"({(genuine & ~scored).sum():,} genuine). They are no trials, and are counted apart."
+            f"({(genuine & ~scored).sum():,} genuine). They are counted apart, not as trials."
         )
         findings.append(Finding("unscored", "warning", message))
     if np.nanmin(values) == np.nanmax(values):

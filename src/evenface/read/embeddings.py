@@ -5,6 +5,7 @@ import hashlib
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,6 @@ from evenface.read.tables import container, open_table
 from evenface.read.vector_tables import table_vectors
 
 _CHUNK_VALUES = 2**21
-_SHARD_SUFFIXES = (".npy", ".parquet")
 _JOIN_IN_MEMORY_BYTES = 2**28
 _NAME = "embeddings"
 
@@ -54,13 +54,13 @@ def _one(source: Source) -> tuple[Floats, Origin]:
         kind = container(file)
         if kind in ("npy", "npz", "safetensors"):
             values = open_array(file, kind)
-        elif kind == "pickle":
+        elif kind not in ("text", "parquet"):
             raise file.error(
-                "this is a pickle, which is not read as embeddings",
+                f"embeddings are not read from {kind} files",
                 "Save them with np.save. For a .bin pack of photos, run evenface embed on it first.",
             )
         else:
-            values, rows = table_vectors(open_table(file, _NAME))
+            values, rows = table_vectors(open_table(file, _NAME, keeps_blanks=True))
     elif hasattr(source, "columns") or hasattr(source, "collect") or getattr(source, "dtype", 0) == "O":
         stream = open_table(source, _NAME)
         origin, (values, rows) = stream.origin, table_vectors(stream)
@@ -137,9 +137,9 @@ def _shards(path: Path) -> list[Path] | None:
     """The files of a folder or pattern, in name order with numbers by value: 2 comes before 10."""
     try:
         if path.is_dir():
-            found = [
-                each for each in path.iterdir() if each.suffix in _SHARD_SUFFIXES and each.name[0] not in "._"
-            ]
+            shown = [each for each in path.iterdir() if each.name[0] not in "._"]
+            found = [each for each in shown if each.suffix == ".npy"]
+            found = found or [each for each in shown if each.suffix == ".parquet"]
         elif re.search(r"[*?[]", str(path)) and not path.exists():
             found = [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207 (the pattern may be absolute)
         else:
@@ -154,31 +154,31 @@ def _shards(path: Path) -> list[Path] | None:
 
 def _join(source: Source, paths: Sequence[Path]) -> tuple[Floats, Origin]:
     """One matrix; a large one lives in a nameless temporary file, to be paged in as needed."""
-    shards, origins = zip(*map(_one, paths), strict=True)
-    for shard, origin in zip(shards, origins, strict=True):
-        if shard.shape[1] != shards[0].shape[1]:
-            problem = (
-                f"its vectors have {shard.shape[1]} dimensions, but the first shard's {shards[0].shape[1]}"
-            )
-            raise origin.error(problem, "Keep only one model's embeddings in the folder.")
+    first, origin = _one(paths[0])
+    if len(paths) == 1:
+        return first, origin
+    digest, count = hashlib.sha256(), 0
     folder = Path(source) if Path(source).is_dir() else paths[0].parent
-    joined = Origin(
-        str(source),
-        lambda: hashlib.sha256("".join(origin.digest() for origin in origins).encode()).hexdigest(),
-        folder.resolve().name or _NAME,
-    )
+    joined = Origin(str(source), digest.hexdigest, folder.resolve().name or _NAME)
     joined.note(f"{len(paths)} shards, {paths[0].name} to {paths[-1].name}")
-    if len(shards) == 1:
-        return shards[0], joined
-    if sum(shard.nbytes for shard in shards) <= _JOIN_IN_MEMORY_BYTES:
-        return np.concatenate(shards), joined
-    dtype = np.result_type(*{shard.dtype for shard in shards})
     try:
-        with tempfile.TemporaryFile() as spool:
-            for shard in shards:
-                spool.writelines(chunk.astype(dtype, copy=False).tobytes() for _, chunk in _chunks(shard))
-            spool.flush()
-            return np.memmap(spool, dtype, "r", shape=(sum(map(len, shards)), shards[0].shape[1])), joined
+        with tempfile.SpooledTemporaryFile(_JOIN_IN_MEMORY_BYTES) as spool:
+            for shard, each in chain([(first, origin)], map(_one, paths[1:])):
+                if (shard.shape[1], shard.dtype) != (first.shape[1], first.dtype):
+                    raise each.error(
+                        f"its vectors are {shard.shape[1]} {shard.dtype}, "
+                        f"but the first shard's are {first.shape[1]} {first.dtype}",
+                        "Keep only one model's embeddings in the folder, all of one type.",
+                    )
+                for _, chunk in _chunks(shard):
+                    spool.write(chunk.tobytes())
+                digest.update(each.digest().encode())
+                count += len(shard)
+            size = spool.tell()
+            spool.seek(0)
+            if size <= _JOIN_IN_MEMORY_BYTES:
+                return np.frombuffer(spool.read(), first.dtype).reshape(count, -1), joined
+            return np.memmap(spool, first.dtype, "r", shape=(count, first.shape[1])), joined
     except OSError as error:
         problem = f"the shards could not be joined in the temporary folder ({error.strerror})"
         raise joined.error(problem, "Point TMPDIR at a disk with room for them.") from error

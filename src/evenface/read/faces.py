@@ -7,9 +7,9 @@ from evenface.model.estimates import Finding, InputFile
 from evenface.model.options import Source
 from evenface.read import headers
 from evenface.read.codes import first_blank, labels_of
-from evenface.read.groups import crossed, skin_tones, tidy_attribute
+from evenface.read.groups import blank_default, crossed, id_as_group, skin_tones, tidy_attribute
 from evenface.read.people import People
-from evenface.read.tables import Table, open_table, whole
+from evenface.read.tables import Table, open_table, tidied, whole
 from evenface.read.values import Numbers
 
 SKIN_TONE = "skin_tone"
@@ -28,15 +28,21 @@ def read_faces(
         stream.head.find(*names) for names in (headers.FACE, ["fold"], ["status"], ["ita"])
     )
     wanted = (person_column, face, fold, status, ita, *map(stream.head.find, chosen))
-    table = whole(stream, [name for name in wanted if name])
+    written = whole(stream, [name for name in wanted if name])
+    table = tidied(written)
 
     person = _filled(table, person_column)
-    angles = Numbers(ita, stream.separator).read(table) if ita else None
+    angles = Numbers(ita, stream.separator).read(written) if ita else None
     attributes = {}
     for name in chosen:
         file = table.origin.label
         if column := table.find(name):
-            values = labels_of(table.frame[column])
+            if column in (person_column, face):
+                raise id_as_group(file, column)
+            if not (group or table.frame[column].count()):
+                findings.append(blank_default(column))
+                continue
+            values = labels_of(written.frame[column], as_written=True)
         elif people and (column := people.table.find(name)):
             values, file = people.attribute(column, person, findings), people.table.origin.label
         elif headers.key(name) == headers.key(SKIN_TONE) and angles is not None:

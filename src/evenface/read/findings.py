@@ -63,8 +63,8 @@ def about_vectors(system: Embeddings, pairs: Pairs | None) -> list[Finding]:
         unscored = total - int(found.sum()) * (int(found.sum()) - 1) // 2
     if unscored:
         message = (
-            f"{system.name} has no embedding for {(~found).sum():,} of {counted(count, 'face')}, which leaves "
-            f"{unscored:,} of {counted(total, 'pair')} unscored. They are no trials, and are counted apart."
+            f"{system.name} has no embedding for {(~found).sum():,} of {counted(count, 'face')}, leaving "
+            f"{unscored:,} of {counted(total, 'pair')} unscored. They are counted apart, not as trials."
         )
         findings.append(Finding("unscored", "warning", message))
     rows = np.flatnonzero(found)
@@ -90,9 +90,7 @@ def _one_class(genuine: int, impostor: int) -> list[Finding]:
 
 
 def _no_group(what: str) -> Finding:
-    rule = (
-        "With --impostors within such pairs count nowhere; with all, a face without a group adds to no group."
-    )
+    rule = "Their pairs count nowhere with --impostors within, and overall with --impostors all."
     return Finding("no-group", "warning", f"{what}. {rule}")
 
 

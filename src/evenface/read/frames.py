@@ -11,7 +11,6 @@ import polars as pl
 from evenface.model.errors import InputError
 from evenface.model.options import Source
 from evenface.read.headers import column_names
-from evenface.read.limits import MAX_ROWS
 from evenface.read.origins import File, Origin
 from evenface.read.table import BATCH_ROWS, HEAD_ROWS, Stream, Table, stream_of
 
@@ -21,8 +20,7 @@ def open_parquet(file: File) -> Stream:
     with _parquet_errors(file):
         scan = pl.scan_parquet(file.path_or_content(), glob=False, hive_partitioning=False)
         height = scan.select(pl.len()).collect().item()
-        if height > MAX_ROWS:
-            raise file.error(f"it has {height:,} rows, and the limit is {MAX_ROWS:,}", "Audit a sample.")
+        file.check_unpacked(8 * height)
         head = scan.head(HEAD_ROWS).collect()
     head.columns = column_names(head.columns)
 

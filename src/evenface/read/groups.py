@@ -15,6 +15,7 @@ from evenface.model.estimates import Finding
 from evenface.read.codes import compact, cross, look_up, relabel, tally
 from evenface.read.headers import listed
 from evenface.read.limits import MAX_GROUPS
+from evenface.read.values import tidy_text
 
 # Del Bino's classes of the individual typology angle; a limit belongs to the darker class.
 _ITA_LIMITS = (-30, 10, 28, 41, 55)
@@ -33,26 +34,27 @@ def tidy_attribute(
     spellings: dict[str, list[str]] = {}
     for code in np.argsort(-tally(labels), kind="stable"):
         spellings.setdefault(_folded(labels.names[code]), []).append(labels.names[code])
+    spellings.pop("", None)
     if len(spellings) > MAX_GROUPS:
         raise _too_many(len(spellings), file, column)
     if not spellings:
         raise InputError(
             "no row has a value here", "Fill it in, or group by another.", file=file, column=column
         )
-    if person is not None and len(spellings) == len(person.names) >= _MANY_PEOPLE:
-        _refuse_one_person_a_group(labels, person, file, column)
+    as_many_as_people = person is not None and len(spellings) == len(person.names) >= _MANY_PEOPLE
+    if person is not None and as_many_as_people and len(cross(labels, person).names) == len(person.names):
+        raise id_as_group(file, column)
     merged = [
         f"{' and '.join(map(repr, names[1:]))} into {names[0]!r}" for names in spellings.values() if names[1:]
     ]
-    if not merged:
-        return labels
-    findings.append(merged_groups(column, "; ".join(merged[:10])))
-    return relabel(labels.codes, [spellings[_folded(name)][0] for name in labels.names])
-
-
-def merged_groups(column: str, which: str) -> Finding:
-    message = f"Values of {column!r} that differ only in case or spaces were merged: {which}."
-    return Finding("merged-groups", "warning", message)
+    message = (
+        f"Values of {column!r} that differ only in case or spaces were merged: {'; '.join(merged[:10])}."
+    )
+    if merged:
+        findings.append(Finding("merged-groups", "warning", message))
+    commonest = [spellings.get(_folded(name), [""])[0] for name in labels.names]
+    names = tidy_text(pl.Series(commonest, dtype=pl.String))
+    return labels if tuple(names) == labels.names else relabel(labels.codes, names)
 
 
 def crossed(attributes: Mapping[str, Labels], file: str) -> Labels | None:
@@ -93,11 +95,12 @@ def _too_many(count: int, file: str, column: str) -> InputError:
     )
 
 
-def _refuse_one_person_a_group(labels: Labels, person: Labels, file: str, column: str) -> None:
-    if len(cross(labels, person).names) == len(person.names):
-        raise InputError(
-            f"each of the {len(person.names)} people would be a group alone, so this is an id",
-            "Give --group an attribute that many people share.",
-            file=file,
-            column=column,
-        )
+def id_as_group(file: str, column: str) -> InputError:
+    problem = "this is an id, so each person or photo would be a group alone"
+    return InputError(problem, "Give --group an attribute that many people share.", file=file, column=column)
+
+
+def blank_default(column: str) -> Finding:
+    return Finding(
+        "no-group", "warning", f"The column {column!r} is blank throughout, so there are no groups."
+    )

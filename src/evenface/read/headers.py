@@ -15,11 +15,21 @@ FACE = ("face", "faceid", "path", "image", "file", "filename", "photo")
 PAIR_PERSON = (*PERSON, "id")
 PAIR_FACE = (*FACE, "img", "template", "p")
 
-_KNOWN = {
-    *LABEL, *SCORE, *BFW_SYSTEMS, *PERSON, *FACE, "fold", "group", "id",
-    *(stem + side for stem in (*PAIR_PERSON, "face", "path", "image", "group") for side in "12"),
-    "reffile", "comfile", "probesubjectid", "biorefsubjectid",
-} - {"same", "genuine"}  # fmt: skip
+NO_NUMBER = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
+LABEL_WORDS = {
+    **dict.fromkeys(
+        ("1", "+1", "true", "t", "yes", "y", "same", "genuine", "target", "match", "mated"), True
+    ),
+    **dict.fromkeys(("0", "-1", "false", "f", "no", "n", "different", "diff", "impostor", "imposter"), False),
+    **dict.fromkeys(("nontarget", "nonmatch", "nomatch", "mismatch", "nonmated"), False),
+}
+
+# Names such as p1 and group2 are also common as values, so only the others are sure signs of a header.
+_SURE = {*LABEL, *SCORE, *BFW_SYSTEMS, *PERSON, *FACE, "fold", "group", "id", "reffile", "comfile"} - {
+    *LABEL_WORDS
+}
+_KNOWN = _SURE | {stem + side for stem in (*PAIR_PERSON, *PAIR_FACE, "group") for side in "12"}
+_NAMES_WITHIN = 256
 _HEADER_WITHIN = 50
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|__index_level_\d+__)?")
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
@@ -27,6 +37,7 @@ _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan", re.IGNORE
 
 def key(name: str) -> str:
     """`Person 1`, `person_1` and `PERSON1` are one name."""
+    name = name.partition("\0")[0]
     return re.sub(r"[\s_.\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -34,8 +45,22 @@ def is_number(cell: str | None) -> bool:
     return cell is not None and _NUMBER.fullmatch(cell.strip()) is not None
 
 
+def is_value(cell: str) -> bool:
+    """A number, a label or a mark for a missing number: something that no column is called."""
+    word = key(cell)
+    return is_number(cell) or (
+        len(word) > 1 and word not in LABEL and (word in LABEL_WORDS or word in NO_NUMBER)
+    )
+
+
 def known_names(row: Row) -> int:
-    return len({key(cell) for cell in row if cell} & _KNOWN)
+    return len({key(cell) for cell in row[:_NAMES_WITHIN] if cell} & _KNOWN)
+
+
+def sure_names(row: Row) -> int:
+    """One such name does not count in a row with numbers, where it is a value like `photo`."""
+    count = len({key(cell) for cell in row[:_NAMES_WITHIN] if cell} & _SURE)
+    return count if count != 1 or not any(map(is_number, row)) else 0
 
 
 def filled(row: Row) -> int:
@@ -49,11 +74,12 @@ def commonest(values: Iterable[int]) -> int:
 
 
 def header_index(rows: Sequence[Row]) -> int:
-    """The first row with the most known names, else the first that is about as full as the rest."""
+    """The first row with the most sure names, else the first that is about as full as the rest."""
     least = commonest(map(filled, rows)) // 2 + 1
-    full = [index for index, row in enumerate(rows[:_HEADER_WITHIN]) if filled(row) >= least]
-    named = [index for index, row in enumerate(rows[:_HEADER_WITHIN]) if known_names(row) > 1]
-    return max(sorted({*full, *named}), key=lambda index: known_names(rows[index]), default=0)
+    sure = [sure_names(row) for row in rows[:_HEADER_WITHIN]]
+    candidates = [index for index, count in enumerate(sure) if count > 1 or filled(rows[index]) >= least]
+    width = commonest(map(len, rows))
+    return max(candidates, key=lambda index: (sure[index], len(rows[index]) >= width), default=0)
 
 
 def column_names(header: Row) -> list[str]:
@@ -62,9 +88,8 @@ def column_names(header: Row) -> list[str]:
     for position, cell in enumerate(header, 1):
         name = (cell or "").strip().strip("\ufeff")
         name = f"#{position}" if _UNNAMED.fullmatch(name) else name
-        while name in names:
-            name += " "  # the same key, so that asking for it is refused as ambiguous
-        names[name] = None
+        # A repeated name keeps its key, so that asking for it is refused as ambiguous.
+        names[f"{name}\0{position}" if name in names else name] = None
     return list(names)
 
 
@@ -74,5 +99,5 @@ def is_unnamed(name: str) -> bool:
 
 def listed(names: Iterable[str], most: int = 20) -> str:
     """Names for a message, kept short."""
-    every = [name.strip()[:40] for name in names]
+    every = [name.partition("\0")[0][:40] for name in names]
     return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")

@@ -3,7 +3,8 @@
 MAX_GROUPS = 256
 MAX_DIMENSIONS = 65_536
 MAX_LINE_BYTES = 4 * 2**20
-MAX_ROWS = 500_000_000
+MAX_COLUMNS = MAX_DIMENSIONS + 100
+MAX_SHEET_CELLS = 50_000_000
 MAX_UNPACKED_BYTES = 32 * 2**30
 
 # Real tables shrink up to about 30 times. Small files may shrink by any ratio.

@@ -99,7 +99,7 @@ class File(Origin):
             total = 0
             while chunk := stream.read(size):
                 total += len(chunk)
-                self.check_unpacked(total)
+                self.check_unpacked(total, raw.tell())
                 yield chunk
 
     def content(self) -> bytes:
@@ -115,13 +115,15 @@ class File(Origin):
             self.check_unpacked(sum(member.file_size for member in archive.infolist()))
             yield archive
 
-    def check_unpacked(self, size: int) -> None:
-        allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_UNPACKING_RATIO * self.size)
-        if size > max(self.size, min(allowed, limits.MAX_UNPACKED_BYTES)):
+    def check_unpacked(self, size: int, packed: int | None = None) -> None:
+        """`size` bytes came from `packed` of the file's, or from all of them."""
+        packed = self.size if packed is None else packed
+        allowed = max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_UNPACKING_RATIO * packed)
+        if size > max(packed, min(allowed, limits.MAX_UNPACKED_BYTES)):
             raise self.error(
                 f"it unpacks to more than the limit: {limits.MAX_UNPACKING_RATIO} times its own size, "
                 f"and at most {limits.MAX_UNPACKED_BYTES // 2**30} GiB",
-                "If it is what you meant, unpack it yourself and give the plain file.",
+                "If it is what you meant, save it as plain CSV or .npy.",
             )
 
     def _raw(self) -> BinaryIO:

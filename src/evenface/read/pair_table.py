@@ -63,7 +63,7 @@ def read_pair_rows(stream: Stream, columns: PairColumns) -> PairRows:
         person=finished(person, filled=True),
         face=finished(face, filled=False),
         fold=finished(fold, filled=True),
-        attributes={name: coder.finish() for name, coder in attributes.items()},
+        attributes={name: coder.finish(as_written=True) for name, coder in attributes.items()},
         scores={name: values.array() for name, (_, values) in scores.items()},
     )
 

@@ -63,7 +63,7 @@ class _Unpickler(pickle._Unpickler):
         package = module.partition(".")[0]
         if name not in _ADMITTED.get(_PYTHON_2.get(package, package), ()):
             raise self._file.error(
-                f"the pickle asks for {f'{module}.{name}'[:80]!r}, which is not plain data, so it was not loaded",
+                f"the pickle asks for {f'{module}.{name}'[:80]!r}, which is not plain data",
                 "If you trust it, load it yourself and save the data as CSV or Parquet.",
             )
         return type(name, (Record,), {"name": name})

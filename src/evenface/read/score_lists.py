@@ -20,6 +20,7 @@ from evenface.read.text import blocks
 from evenface.read.values import Numbers
 
 _SCORE = "score"
+_BEFORE_LAST_CELL = r"^(?:.*,.*|.*[^-−+\d].*),([^,]*)$|^\d+,(-?\d*\.[^,]*|(?i:nan))$"
 
 
 def read_score_lists(genuine: Source, impostor: Source) -> ScoredFile:
@@ -68,19 +69,26 @@ def _score_column(stream: Stream) -> tuple[Floats, Ints, Origin]:
 def _last_tokens(file: File) -> tuple[Floats, Ints, Origin]:
     numbers, values, rows = Numbers(_SCORE), Growing(np.float64), Growing(np.int32)
     file.note("a list of scores, each the last on its line")
+    fraction_before = False
     for block in blocks(file):
-        lines = pl.Series(_SCORE, block.data.decode().split("\n")[:-1], pl.String).str.strip_chars()
-        kept = (lines != "") & ~lines.str.starts_with("#")
-        if block.first == 1 and headers.key(lines[0].strip('"')) in (*headers.SCORE, "genuine", "impostor"):
-            kept[0] = False
-        tokens = lines.filter(kept).str.extract(r'([^\s;"]*)"?$')
+        lines = pl.Series(_SCORE, block.data.decode().split("\n")[:-1], pl.String).str.strip_chars(" \r")
+        kept = (lines.str.strip_chars() != "") & ~(lines.str.starts_with("#") & (lines != "#N/A"))
+        if kept.any() and not len(rows.array()):
+            first = int(kept.arg_true()[0])
+            kept[first] = headers.key(lines[first].strip('"')) not in (*headers.SCORE, "genuine", "impostor")
+        lines = lines.filter(kept)
+        if lines.str.contains(r"[\t;,]$").all():
+            lines = lines.str.head(-1)
+        fraction_before |= bool(lines.str.contains(r"(^|[\s;,])-?\d*\.\d+[\s;,]").any())
         # In `a,b,0.5` commas part the cells; in `0,5` the comma is the decimal mark.
-        tokens = tokens.str.replace(
-            r"^(?:.*,.*|.*[^-−+\d].*),([^,]*\.[^,]*|(?i:nan))$|^\d+,(-?\d*\.[^,]*)$", "${1}${2}"
-        )
+        tokens = lines.str.extract(r'([^\s;"]*)"?$').str.replace(_BEFORE_LAST_CELL, "${1}${2}")
         table = Table(tokens.to_frame(_SCORE), block.rows()[kept.to_numpy()], file)
         values.add(numbers.read(table))
         rows.add(table.rows)
-    if not len(rows.array()):
+    scores = values.array()
+    if not len(scores):
         raise file.error("there are no scores in it", "Give one score a line.")
-    return values.array(), rows.array(), file
+    if fraction_before and (len(scores) == 1 or (scores == scores.round()).all()):
+        problem = "a line has several numbers, and the last does not look like its one score"
+        raise file.error(problem, "Give one score a line, or one table with --columns.", int(rows.array()[0]))
+    return scores, rows.array(), file

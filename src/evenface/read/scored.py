@@ -8,7 +8,7 @@ from evenface.model.options import ReadOptions, Source
 from evenface.read import headers, pair_columns
 from evenface.read.bob import bob_columns
 from evenface.read.codes import cross, in_several
-from evenface.read.groups import crossed, tidy_attribute
+from evenface.read.groups import blank_default, crossed, id_as_group, tidy_attribute
 from evenface.read.pair_columns import PairColumns
 from evenface.read.pair_table import PairRows, people_in_paths, read_pair_rows, refuse_contradictions
 from evenface.read.people import People
@@ -43,7 +43,9 @@ def read_scored(
 
     attributes = {}
     for name in chosen:
-        if name in read.attributes:
+        if name in read.attributes and not (options.group or read.attributes[name].names):
+            findings.append(blank_default(name))
+        elif name in read.attributes:
             attributes[name] = tidy_attribute(read.attributes[name], person, file, name, findings)
         elif people is not None and person is not None:
             values = people.attribute(people.table.column(name).name, person, findings)
@@ -55,9 +57,13 @@ def read_scored(
     pairs = Pairs(genuine, person, crossed(attributes, file), face, read.fold, rows=read.rows)
     refuse_contradictions(pairs, file, columns.label)
     stream.origin.note(columns.described())
-    systems = tuple(Scores(name, values) for name, values in read.scores.items())
+    systems = tuple(
+        Scores("score" if headers.is_unnamed(name) else name, values) for name, values in read.scores.items()
+    )
     record = stream.origin.record("scores", len(pairs))
-    return ScoredFile(ScoredPairs(pairs, systems), stream.origin.stem, (record,), "/".join(chosen) or None)
+    return ScoredFile(
+        ScoredPairs(pairs, systems), stream.origin.stem, (record,), "/".join(attributes) or None
+    )
 
 
 def _choose_columns(
@@ -72,6 +78,8 @@ def _choose_columns(
     attributes = {}
     for name in chosen:
         if found := pair_columns.attribute_sides(head, name):
+            if found[0] in (*(columns.person or ()), *(columns.face or ())):
+                raise id_as_group(stream.origin.label, found[0])
             attributes[name] = found
         elif people is None:
             raise head.lacks(
@@ -79,6 +87,10 @@ def _choose_columns(
                 "Give --group a column, or the stem of two; or join a table with --people.",
             )
     columns = replace(columns, attributes=attributes)
+    if headless and options.score:
+        raise head.lacks(
+            f"column {options.score[0]!r}", "Name the columns with --columns, or leave out --score."
+        )
     if headless:
         return columns, chosen
     columns, unused = pair_columns.with_scores(head, columns, options.score)

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks: the sheet that holds the table, from its header down."""
 
+import re
 from collections.abc import Sequence
 
 import fastexcel
@@ -8,13 +9,17 @@ import polars as pl
 
 from evenface.read import headers
 from evenface.read.dialect import find_header
+from evenface.read.limits import MAX_SHEET_CELLS
 from evenface.read.origins import File
 from evenface.read.table import Stream, stream_of
 
 _SAMPLE_ROWS = 200
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def open_workbook(file: File, columns: Sequence[str], *, ragged: bool) -> Stream:
+    _check_area(file)
     try:
         book = fastexcel.read_excel(file.content())
         sheet = _choose_sheet(book, file)
@@ -34,6 +39,32 @@ def open_workbook(file: File, columns: Sequence[str], *, ragged: bool) -> Stream
     return stream_of(cells.slice(at + headed), rows[at + headed :], file, headed=headed)
 
 
+def _check_area(file: File) -> None:
+    """The library makes room for the whole rectangle, even around one stray cell in a far corner."""
+    if not file.start.startswith(b"PK"):
+        return
+    with file.archive() as archive:
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                start = sheet.read(4096)
+                stated = _DIMENSION.findall(start)
+                if stated and _area(stated) <= MAX_SHEET_CELLS:
+                    continue
+                area = _area(_FILLED_CELL.findall(start + sheet.read()))
+            if area > MAX_SHEET_CELLS:
+                raise file.error(
+                    f"a sheet spans {area:,} cells, and the limit is {MAX_SHEET_CELLS:,}",
+                    "Delete stray cells far from the table, or save it as CSV.",
+                )
+
+
+def _area(cells: Sequence[tuple[bytes, bytes]]) -> int:
+    """Of the rectangle from A1 that holds these (column letters, row number)."""
+    last = max((letters for letters, _ in cells), key=lambda letters: (len(letters), letters), default=b"")
+    width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last)))
+    return int(width * max((int(row) for _, row in cells), default=0))
+
+
 def _load(
     book: fastexcel.ExcelReader, sheet: str, kind: fastexcel.DType, rows: int | None = None
 ) -> pl.DataFrame:
@@ -48,7 +79,7 @@ def _sample(cells: pl.DataFrame) -> list[list[str]]:
 def _choose_sheet(book: fastexcel.ExcelReader, file: File) -> str:
     """The only sheet with cells, or the only one with the most column names that we know."""
     samples = {name: _sample(_load(book, name, "string", _SAMPLE_ROWS)) for name in book.sheet_names}
-    known = {name: max(map(headers.known_names, rows)) for name, rows in samples.items() if rows}
+    known = {name: max(map(headers.sure_names, rows)) for name, rows in samples.items() if rows}
     best = [name for name, count in known.items() if count == max(known.values())]
     if not best:
         raise file.error("the workbook is empty", "Check that it was saved.")

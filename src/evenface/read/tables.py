@@ -1,6 +1,7 @@
 """Any table, recognised from its content."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,20 +13,24 @@ from evenface.read.origins import File, is_path
 from evenface.read.table import Stream, Table
 from evenface.read.values import as_text, tidy_text
 
-__all__ = ["Table", "container", "open_table", "read_table", "whole"]
+__all__ = ["Table", "container", "open_table", "read_table", "tidied", "whole"]
 
 
 def read_table(source: Source, label: str = "table") -> Table:
     """A whole table as stripped text, with blanks as null. `label` names a frame in messages."""
-    return whole(open_table(source, label))
+    return tidied(whole(open_table(source, label)))
 
 
 def whole(stream: Stream, columns: Sequence[str] | None = None) -> Table:
-    names = stream.head.frame.columns if columns is None else list(dict.fromkeys(columns))
-    batches = list(stream.batches(names))
+    batches = list(
+        stream.batches(stream.head.frame.columns if columns is None else list(dict.fromkeys(columns)))
+    )
     frame = pl.concat(batch.frame for batch in batches)
-    text = pl.DataFrame([tidy_text(as_text(column)) for column in frame])
-    return Table(text, np.concatenate([batch.rows for batch in batches]), stream.origin)
+    return Table(frame, np.concatenate([batch.rows for batch in batches]), stream.origin)
+
+
+def tidied(table: Table) -> Table:
+    return replace(table, frame=pl.DataFrame([tidy_text(as_text(column)) for column in table.frame]))
 
 
 def container(file: File) -> str:
@@ -45,10 +50,22 @@ def container(file: File) -> str:
     return next((kind for first, kind in magic.items() if start.startswith(first)), "text")
 
 
-def open_table(source: Source, label: str, columns: Sequence[str] = (), *, ragged: bool = False) -> Stream:
-    """`columns` names the columns of a table without a header; `ragged` allows a list's uneven lines."""
+def open_table(
+    source: Source,
+    label: str,
+    columns: Sequence[str] = (),
+    *,
+    ragged: bool = False,
+    keeps_blanks: bool = False,
+) -> Stream:
+    """`columns` names the columns of a table without a header; `ragged` allows a list's uneven lines.
+
+    `keeps_blanks` keeps text rows whose cells are all blank.
+    """
     if isinstance(source, File) or is_path(source):
-        stream = _open_file(source if isinstance(source, File) else File(source), columns, ragged)
+        stream = _open_file(
+            source if isinstance(source, File) else File(source), columns, ragged, keeps_blanks
+        )
     else:
         stream = open_frame(source, label, columns)
     if not len(stream.head):
@@ -56,10 +73,10 @@ def open_table(source: Source, label: str, columns: Sequence[str] = (), *, ragge
     return stream
 
 
-def _open_file(file: File, columns: Sequence[str], ragged: bool) -> Stream:
+def _open_file(file: File, columns: Sequence[str], ragged: bool, keeps_blanks: bool) -> Stream:
     kind = container(file)
     if kind == "text":
-        return open_delimited(file, columns, ragged=ragged)
+        return open_delimited(file, columns, ragged=ragged, keeps_blanks=keeps_blanks)
     if kind == "excel":
         from evenface.read.sheets import open_workbook
 

@@ -15,7 +15,7 @@ from evenface.read import headers
 from evenface.read.codes import cross, in_several, labels_of, look_up, relabel
 from evenface.read.matching import face_rows, find_by_path, names_of
 from evenface.read.pair_lists import PairList
-from evenface.read.tables import Table, open_table, whole
+from evenface.read.tables import Table, open_table, tidied, whole
 from evenface.read.values import shown
 
 _CHUNK_VALUES = 2**22
@@ -47,7 +47,7 @@ def pool_templates(
 
 def _read_list(source: Source) -> tuple[Table, list[Labels]]:
     stream = open_table(source, "templates", ragged=True)
-    table = whole(stream)
+    table = tidied(whole(stream))
     columns: Sequence[str | None] = [column.name for column in table.frame if column.count()]
     if stream.headed:
         roles = (headers.FACE, ("template", "templateid"), ("media", "medium", "mediaid", "sightingid"))
@@ -62,7 +62,7 @@ def _read_list(source: Source) -> tuple[Table, list[Labels]]:
 
 
 def _embedding_rows(table: Table, image: Labels, faces: Faces | None, systems: Sequence[Embeddings]) -> Ints:
-    """Each line's embedding: by name where the faces table has names, else in order, as InsightFace has it."""
+    """Each line's embedding: by name where the faces have names, else in order, as InsightFace has it."""
     listed = names_of(image)
     names = names_of(faces.face) if faces is not None and faces.face is not None else None
     if names is None or names == listed:
@@ -70,7 +70,7 @@ def _embedding_rows(table: Table, image: Labels, faces: Faces | None, systems: S
             if len(system.vectors) != len(table):
                 raise table.origin.error(
                     f"it has {len(table):,} lines, but {system.name} has {len(system.vectors):,} embeddings",
-                    "Give one line an embedding, in order; or name the images in the faces table's column 'face'.",
+                    "Give one line an embedding, in order; or give the faces table a column 'face'.",
                 )
         return np.arange(len(table))
     find = find_by_path(names)

@@ -4,16 +4,8 @@ import numpy as np
 import polars as pl
 
 from evenface.model.arrays import Bools, Floats
+from evenface.read.headers import LABEL_WORDS, NO_NUMBER
 from evenface.read.table import Table
-
-_NO_NUMBER = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"]
-_LABELS = {
-    **dict.fromkeys(
-        ("1", "+1", "true", "t", "yes", "y", "same", "genuine", "target", "match", "mated"), True
-    ),
-    **dict.fromkeys(("0", "-1", "false", "f", "no", "n", "different", "diff", "impostor", "imposter"), False),
-    **dict.fromkeys(("nontarget", "nonmatch", "nomatch", "mismatch", "nonmated"), False),
-}
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -39,13 +31,19 @@ def shown(cell: object) -> str:
 
 
 def _tidy(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().str.replace_all("−", "-", literal=True).str.to_lowercase().fill_null("")
+    return (
+        text.str.strip_chars()
+        .str.strip_prefix("'")
+        .str.replace_all("−", "-", literal=True)
+        .str.to_lowercase()
+        .fill_null("")
+    )
 
 
 def number_share(column: pl.Series) -> tuple[float, bool]:
     """The share of filled cells that are numbers (0 if none is filled), and whether any has a fraction."""
     text = _tidy(as_text(column))
-    text = text.filter(~text.is_in(_NO_NUMBER))
+    text = text.filter(~text.is_in(NO_NUMBER))
     values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).drop_nulls()
     return len(values) / max(len(text), 1), bool((values != values.round()).any())
 
@@ -74,7 +72,7 @@ class Numbers:
         values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         self._refuse(
             table,
-            values.is_null() & ~text.is_in(_NO_NUMBER),
+            values.is_null() & ~text.is_in(NO_NUMBER),
             "is not a number",
             "Write a plain number such as 0.5, or leave the cell blank if it has no value.",
         )
@@ -105,7 +103,7 @@ def label_words(column: pl.Series) -> pl.Series:
 
 
 def label_share(column: pl.Series) -> float:
-    return float(label_words(column).is_in(list(_LABELS)).to_numpy().mean())
+    return float(label_words(column).is_in(list(LABEL_WORDS)).to_numpy().mean())
 
 
 class Genuine:
@@ -121,14 +119,14 @@ class Genuine:
         genuine = []
         for spelling, word in zip(spellings, label_words(spellings), strict=True):
             self._seen.add(word)
-            if word not in _LABELS or {"0", "-1"} <= self._seen:
+            if word not in LABEL_WORDS or {"0", "-1"} <= self._seen:
                 problem = f"{shown(spelling)} is not a label" if word else "the label is blank"
                 raise table.error(
                     int((column == spelling).arg_true()[0]),
                     self._name,
-                    "the labels mix 0 with -1, so one may mean 'unknown'" if word in _LABELS else problem,
+                    "the labels mix 0 with -1, so one may mean 'unknown'" if word in LABEL_WORDS else problem,
                     "Use 1/0, 1/-1, true/false, same/different, genuine/impostor or target/nontarget.",
                 )
-            if _LABELS[word]:
+            if LABEL_WORDS[word]:
                 genuine.append(spelling)
         return np.asarray(column.is_in(genuine).to_numpy(), bool)

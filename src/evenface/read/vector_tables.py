@@ -16,6 +16,8 @@ from evenface.read.limits import MAX_DIMENSIONS
 from evenface.read.table import Stream, Table
 from evenface.read.values import Numbers, as_text, number_share
 
+_NAME_COLUMNS = 4  # text before the numbers, such as the face and the person
+
 
 def table_vectors(stream: Stream) -> tuple[NDArray[Any], Ints]:
     """The matrix, and each of its rows' number in the file."""
@@ -29,11 +31,23 @@ def table_vectors(stream: Stream) -> tuple[NDArray[Any], Ints]:
         return _from_lists(stream, name)
     names = _dimensions(stream)
     stream.origin.note(f"one column a dimension, {names[0]} to {names[-1]}")
+    if odd := [
+        name
+        for name in names
+        if not (head.frame[name].dtype.is_numeric() or head.frame[name].dtype == pl.String)
+    ]:
+        raise head.error(
+            0, odd[0], "this column does not hold numbers", "Name only the dimensions e0, e1, ..."
+        )
     readers = [Numbers(name, stream.separator) for name in names]
     single = all(kind == pl.Float32 for kind in head.frame[names].dtypes)
     values, rows = Growing(np.float32 if single else np.float64), Growing(np.int32)
     for batch in stream.batches(names):
-        values.add(np.stack([reader.read(batch) for reader in readers], axis=1))
+        plain = batch.frame.cast(pl.Float64, strict=False)
+        if plain.null_count().row(0) == batch.frame.null_count().row(0):
+            values.add(plain.to_numpy())
+        else:
+            values.add(np.stack([reader.read(batch) for reader in readers], axis=1))
         rows.add(batch.rows)
     return values.array().reshape(-1, len(names)), rows.array()
 
@@ -42,23 +56,20 @@ def _dimensions(stream: Stream) -> list[str]:
     """Numbered columns such as e0, e1, ...; failing those, all of them. Never an index or an id."""
     head = stream.head
     names = [name for name in head.frame.columns if not (stream.headed and headers.is_unnamed(name))]
-    if len(names) > MAX_DIMENSIONS:
-        raise head.origin.error(
-            f"it has {len(names):,} columns, and the limit is {MAX_DIMENSIONS:,} dimensions"
-        )
     if stream.headed:
         if head.find(*headers.SCORE, *headers.BFW_SYSTEMS):
             raise head.origin.error("this is a table of scored pairs, not embeddings", "Leave out --faces.")
         stems = {name: match[1] for name in names if (match := re.fullmatch(r"(\D*)\d+", name.strip()))}
         stem, count = Counter(stems.values()).most_common(1)[0] if stems else ("", 0)
-        numbered = [name for name in stems if stems[name] == stem]
-        names = numbered if count > 1 else [name for name in names if not headers.known_names([name])]
         if count > 1:
-            return names
-    while names and not as_text(head.frame[names[-1]]).str.len_bytes().max():
+            numbered = (name for name in stems if stems[name] == stem)
+            return sorted(numbered, key=lambda name: name.strip().removeprefix(stem).zfill(24))
+        names = [name for name in names if not headers.known_names([name])]
+    if names and not as_text(head.frame[names[-1]]).str.len_bytes().max():
         names.pop()  # lines that end in a separator
-    while names and number_share(head.frame[names[0]])[0] == 0 and head.frame[names[0]].count():
-        names.pop(0)  # names of faces or people
+    for _ in range(_NAME_COLUMNS):
+        if names and number_share(head.frame[names[0]])[0] == 0 and head.frame[names[0]].count():
+            names.pop(0)
     if len(names) < 2:
         raise head.lacks("set of columns that holds vectors", "Name them e0, e1, ..., or give a .npy file.")
     first, second = (number_share(head.frame[name]) for name in (names[0], names[-1]))
