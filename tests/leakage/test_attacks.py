@@ -61,4 +61,8 @@ def test_targets_leave_out_small_groups_and_say_so():
     assert list(targets) == ["age", "age/site"]
     assert targets["age"].names == ("old", "young")
     assert targets["age"].codes.tolist() == [0] * 10 + [-1] * 3 + [1] * 10 + [-1]
-    assert [finding.code for finding in findings][:2] == ["group-not-probed", "attribute-not-probed"]
+    assert [finding.code for finding in findings][:3] == [
+        "faces-not-probed",
+        "group-not-probed",
+        "attribute-not-probed",
+    ]

@@ -7,9 +7,8 @@ from evenface.model.arrays import Floats, Ints
 from evenface.model.data import MISSING, EmbeddedFaces, Faces
 from evenface.model.errors import InputError
 from evenface.model.estimates import Finding
-from evenface.numerics.folds import folds_by_person
+from evenface.numerics.folds import FOLDS, folds_by_person
 
-FOLDS = 5
 FACES_A_PERSON = 25  # as in BFW
 MOST_FACES = 50_000
 
@@ -17,6 +16,10 @@ MOST_FACES = 50_000
 def require_groups(faces: Faces, file: str) -> None:
     if faces.group is None:
         raise InputError("there is no column 'group'", "Name an attribute with --group COLUMN.", file=file)
+
+
+def group_codes(faces: Faces) -> Ints:
+    return np.zeros(len(faces), np.int32) if faces.group is None else faces.group.codes
 
 
 def usable_faces(part: EmbeddedFaces, seed: int) -> tuple[Ints, list[Finding]]:
@@ -43,11 +46,10 @@ def usable_faces(part: EmbeddedFaces, seed: int) -> tuple[Ints, list[Finding]]:
 
 
 def _some_people(faces: Faces, rng: np.random.Generator) -> Ints:
-    assert faces.group is not None
     _, first, person, sizes = np.unique(
         faces.person.codes, return_index=True, return_inverse=True, return_counts=True
     )
-    order = np.argsort(turn_in(faces.group.codes[first], rng), kind="stable")
+    order = np.argsort(turn_in(group_codes(faces)[first], rng), kind="stable")
     return np.flatnonzero(np.isin(person, order[np.cumsum(sizes[order]) <= MOST_FACES]))
 
 
@@ -57,12 +59,12 @@ def unit_rows(vectors: Floats, rows: Ints) -> Floats:
 
 def folds_of(faces: Faces, seed: int) -> tuple[Ints, list[Finding]]:
     """The table's own folds where they can hold people out, and otherwise five by person."""
-    assert faces.group is not None
-    drawn = folds_by_person(faces.person.codes, faces.group.codes, FOLDS, seed)
+    group = group_codes(faces)
+    drawn = folds_by_person(faces.person.codes, group, FOLDS, seed)
     if faces.fold is None:
         return drawn, []
     given = np.unique(faces.fold.codes, return_inverse=True)[1]
-    grouped = faces.group.codes != MISSING
+    grouped = group != MISSING
     if MISSING in faces.fold.codes:
         fault = "leave some faces out"
     elif not 3 <= given.max(initial=0) + 1 <= 10:
@@ -70,13 +72,13 @@ def folds_of(faces: Faces, seed: int) -> tuple[Ints, list[Finding]]:
     elif _folds_each(faces.person.codes, given).max() > 1:
         fault = "share people"
     elif (
-        _folds_each(faces.group.codes[grouped], given[grouped])
-        < np.minimum(_folds_each(faces.group.codes[grouped], drawn[grouped]), 3)
+        _folds_each(group[grouped], given[grouped])
+        < np.minimum(_folds_each(group[grouped], drawn[grouped]), 3)
     ).any():
         fault = "confine a group to one or two folds"
     else:
         return given, []
-    message = f"The table's folds {fault}, so {FOLDS} folds by person were drawn instead."
+    message = f"The given folds {fault}, so {FOLDS} folds by person were drawn instead."
     return drawn, [Finding("folds-redrawn", "warning", message)]
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evenface.api.held_out import folds_of, require_groups, unit_rows, usable_faces
+from evenface.api.inputs import Names, names
 from evenface.api.mitigation import MitigationSource, open_mitigation
 from evenface.api.result import Result
 from evenface.leakage.accuracy import RULES, leak_change, leak_of
@@ -46,7 +47,7 @@ def probe(
     embeddings: Source,
     faces: Source,
     *,
-    group: str | Sequence[str] | None = None,
+    group: Names = None,
     mitigation: MitigationSource | None = None,
     seed: int = 0,
 ) -> ProbeResult:
@@ -55,7 +56,7 @@ def probe(
     With a `mitigation`, the same people are probed before and after it. Those it was fitted on only train.
     """
     fix, fix_file = (None, None) if mitigation is None else open_mitigation(mitigation)
-    reading = read_embedded(embeddings, faces, [group] if isinstance(group, str) else list(group or ()))
+    reading = read_embedded(embeddings, faces, names(group))
     part = reading.parts[0]
     assert isinstance(part, EmbeddedFaces)
     require_groups(part.faces, reading.files[-1].name)

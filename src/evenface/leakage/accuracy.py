@@ -62,19 +62,19 @@ def leak_of(guesses: Guesses) -> Leak:
     )
 
 
-def leak_change(after: Guesses, before: Guesses) -> Estimate:
+def leak_change(after: Guesses, before: Guesses, comparisons: int = 1) -> Estimate:
     """The strongest attack after, minus the strongest before, on the same people.
 
     Whichever attack is truly strongest after, the change is at most its lead over any attack before; and
-    the other way round for the lower limit.
+    the other way round for the lower limit. The limits hold for all of `comparisons` such changes at once.
     """
     cells = cells_of(after)
     new, old = _right(after, cells), _right(before, cells)
     differences = (new[:, :, None] - old[:, None, :]).reshape(len(new), -1)
     shape = (new.shape[1], old.shape[1])
     value, centre, error = (part.reshape(shape) for part in _balanced(differences, cells, (-1, 1)))
-    low = (centre - _z(shape[0]) * error).max(0).min()
-    high = (centre + _z(shape[1]) * error).min(1).max()
+    low = (centre - _z(shape[0] * comparisons) * error).max(0).min()
+    high = (centre + _z(shape[1] * comparisons) * error).min(1).max()
     return _estimate(value.min(1).max(), low, high, -1)
 
 

@@ -24,6 +24,9 @@ def targets_of(faces: Faces, tested: Bools) -> tuple[dict[str, Labels], tuple[Fi
             message = f"{name} was not probed: that needs two groups of {FEWEST_PEOPLE} people to test on."
             findings.append(Finding("attribute-not-probed", "warning", message))
             continue
+        if blank := int((labels.codes == MISSING).sum()):
+            message = f"{blank:,} of {len(faces):,} faces have no {name}, and are not in its probe."
+            findings.append(Finding("faces-not-probed", "info", message))
         if few:
             listed = ", ".join(few[:8]) + (f" and {len(few) - 8} more" if len(few) > 8 else "")
             message = f"Left out of the probe of {name}, with under {FEWEST_PEOPLE} people to test: {listed}."

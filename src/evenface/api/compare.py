@@ -1,0 +1,168 @@
+"""`compare`: which mitigation works here, judged on people that it was not fitted on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist, fmean
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenface.api.compare_inputs import Inputs, read_for_comparison
+from evenface.api.compare_measure import Benches, Measured
+from evenface.api.compare_setup import Setup, set_up
+from evenface.api.compare_trials import Trial, baseline_trial, method_trial
+from evenface.api.inputs import Names
+from evenface.api.result import Result
+from evenface.comparison import choice
+from evenface.comparison.flips import nearest_flips
+from evenface.leakage import accuracy
+from evenface.leakage.targets import targets_of
+from evenface.measure import plan as measuring
+from evenface.measure.support import headline as lead_target
+from evenface.mitigate.methods import METHODS
+from evenface.model.compare import BASELINE, Comparison, Evidence, Outcome, Recommendation
+from evenface.model.errors import InputError
+from evenface.model.estimates import Finding
+from evenface.model.options import Source
+from evenface.report import compare_page, compare_tables, compare_words, page
+from evenface.runtime.progress import progress
+from evenface.runtime.provenance import provenance
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_RULES = {
+    **{name: measuring.RULES[name] for name in ("ties", "intervals")},
+    "thresholds": "Each pair is judged at the loosest score that meets the target on the other folds.",
+    **accuracy.RULES,
+    "recommendation": choice.RULE,
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CompareResult(Result, Comparison):
+    def tables(self) -> "dict[str, pl.DataFrame]":
+        return compare_tables.tables(self)
+
+    def summary(self) -> str:
+        return "\n".join(compare_words.summary(self))
+
+    def _documents(self) -> dict[str, str | bytes]:
+        return {"report.html": page.html(compare_page.document(self))}
+
+
+def compare(
+    embeddings: Source,
+    faces: Source,
+    *,
+    group: Names = None,
+    method: Names = None,
+    fmr: float | Sequence[float] | None = None,
+    pairs: Source | None = None,
+    fit_on: Source | None = None,
+    fit_faces: Source | None = None,
+    seed: int = 0,
+) -> CompareResult:
+    """Try each `method` (by default all) beside no mitigation, in folds by person, and recommend one or none.
+
+    With `fit_on` and `fit_faces`, each is fitted once, on that data set. `pairs` lists the pairs to test.
+    """
+    inputs = read_for_comparison(embeddings, faces, group, method, fmr, pairs, fit_on, fit_faces)
+    setup = set_up(inputs.tested, inputs.fit_on, seed)
+    plan = measuring.Plan(targets=inputs.targets, seed=seed)
+    benches = Benches(setup.protocol, plan)
+    attributes, not_probed = targets_of(setup.faces, setup.probed)
+
+    with progress("Comparing methods", len(inputs.methods) + 1) as advance:
+        original = baseline_trial(setup, plan.targets, attributes, seed)
+        judge = _Judge.of(inputs, setup, benches, original)
+        outcomes, notes = [judge.outcome(BASELINE, original)], {}
+        advance(1)
+        for name in inputs.methods:
+            try:
+                trial = method_trial(name, setup, plan.targets, attributes, seed, advance)
+            except InputError as error:
+                if inputs.methods_chosen or (name == inputs.methods[-1] and len(outcomes) == 1):
+                    raise
+                notes[name] = Finding("method-not-tried", "warning", f"{name} was left out: {error.problem}.")
+                continue
+            outcomes.append(judge.outcome(name, trial))
+            for code, note in trial.notes.items():
+                notes.setdefault(code, replace(note, message=f"Fitting {name}: {note.message}"))
+    notes.pop("fitted-people", None)  # the setup says it better
+
+    targets = benches.within.targets(setup.cosines, [each.within.shown for each in judge.baseline])
+    verdict, best = ("none", []) if setup.seen else choice.choose(outcomes, judge.headline)
+    reason = compare_words.reason(verdict, best, outcomes, judge.headline, seen=setup.seen)
+    return CompareResult(
+        system=inputs.tested.systems[0].name,
+        attribute="/".join(setup.faces.attributes) or None,
+        fitted_on=None if inputs.fit_on is None else inputs.fit_on.systems[0].name,
+        folds=len(benches.within.listing.folds),
+        people=len(np.unique(setup.protocol.pairs.person.codes)) if setup.protocol.pairs.person else 0,
+        headline=judge.headline,
+        recommendation=Recommendation(verdict, best[0].name if best else None, reason),
+        targets=targets,
+        methods=tuple(outcomes),
+        findings=(*inputs.findings, *setup.findings, *not_probed, *notes.values()),
+        provenance=provenance(
+            inputs.files, inputs.options, seed, _RULES, ("numpy", "scipy", "scikit-learn", "jax", "optax")
+        ),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """Sets trials against the `original`, unmitigated one."""
+
+    inputs: Inputs
+    setup: Setup
+    benches: Benches
+    original: Trial
+    baseline: list[Measured]
+    headline: int
+
+    @classmethod
+    def of(cls, inputs: Inputs, setup: Setup, benches: Benches, original: Trial) -> "_Judge":
+        baseline = benches.measure(original.scores)
+        headline = lead_target([each.within.shown for each in baseline], benches.within.plan.chosen)
+        return cls(inputs, setup, benches, original, baseline, headline)
+
+    def outcome(self, name: str, trial: Trial) -> Outcome:
+        benches, recipe, lead = self.benches, METHODS.get(name), self.headline
+        measured = self.baseline if recipe is None else benches.measure(trial.scores)
+        adjusts = recipe is not None and recipe.map is None
+        guesses, before = (self.original if adjusts else trial).guesses, self.original.guesses
+        changed = {} if recipe is None or adjusts else guesses
+        face_rows = self.setup.rows[self.setup.protocol.face_rows[benches.within.chosen]]
+        margins = self.baseline[lead].within.margins, measured[lead].within.margins
+        return Outcome(
+            name=name,
+            adjusts_scores=adjusts,
+            needs_groups=recipe is not None and recipe.needs_groups,
+            operating_points=tuple(map(benches.performance, measured, self.baseline)),
+            accuracy=None
+            if self.inputs.tested.pairs is None
+            else benches.anyone.accuracy(trial.scores[lead]),
+            leaks={attribute: accuracy.leak_of(made) for attribute, made in guesses.items()},
+            leak_changes={key: accuracy.leak_change(made, before[key]) for key, made in changed.items()},
+            examples=nearest_flips(*margins, benches.within.pairs, face_rows),
+            evidence=None if recipe is None else self._evidence(measured[lead], trial, hiding=not adjusts),
+            _fit_seconds=fmean(trial.fit_seconds or [0.0]),
+        )
+
+    def _evidence(self, measured: Measured, trial: Trial, *, hiding: bool) -> Evidence:
+        z = NormalDist().inv_cdf(1 - 0.025 / len(self.inputs.methods))
+        change = self.benches.change(measured, self.baseline[self.headline], z)
+        leaks = {
+            attribute: accuracy.leak_change(made, self.original.guesses[attribute], len(self.inputs.methods))
+            for attribute, made in trial.guesses.items()
+            if hiding
+        }
+        within, anyone = change.fnmr.high, change.fnmr_all.high
+        return Evidence(
+            evens_fmr=(change.fmr_gini.high or 0) < 0,
+            most_cost=None if within is None or anyone is None else max(within, anyone),
+            harmed_groups=tuple(name for name, rise in change.group_fnmr.items() if (rise.low or 0) > 0),
+            hides=tuple(attribute for attribute, rise in leaks.items() if (rise.high or 0) < 0),
+        )

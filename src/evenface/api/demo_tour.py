@@ -1,0 +1,90 @@
+"""The demo's steps after the audit. They use a few faces of each person, to be quick."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from evenface.api.audit import audit
+from evenface.api.audit_result import AuditResult
+from evenface.api.compare import CompareResult, compare
+from evenface.api.enroll import enroll
+from evenface.api.fit import FitResult, fit
+from evenface.api.identify import identify
+from evenface.api.probe import ProbeResult, probe
+from evenface.api.result import Result
+from evenface.model.arrays import Floats
+from evenface.report.verdict import gate_sentence
+from evenface.runtime.progress import progress
+from evenface.simulate.population import Population
+
+Reported = TypeVar("Reported", AuditResult, CompareResult, FitResult, ProbeResult)
+
+_PHOTO = pl.int_range(pl.len()).over("person")
+_HELD_OUT = pl.col("fold") > 3
+_FMR, _GATE = 0.01, ["fmr_max_min<=4", "group_fnmr<=0.02"]
+
+
+@dataclass(frozen=True, eq=False)
+class Stop:
+    """What to say of one step, and what to save in its folder."""
+
+    folder: str
+    title: str
+    lines: tuple[str, ...]
+    result: Result
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def simulated(result: Reported) -> Reported:
+    return replace(result, provenance=replace(result.provenance, simulated=True))
+
+
+def tour(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
+    with progress("Probing, mitigating and searching", 5) as advance:
+        for stop in _stops(population, scratch, seed):
+            advance(1)
+            yield stop
+
+
+def _stops(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
+    def where(*conditions: pl.Expr) -> tuple[Floats, pl.DataFrame]:
+        chosen = population.faces.select(pl.all_horizontal(conditions)).to_series()
+        return population.vectors[chosen.to_numpy()], population.faces.filter(chosen)
+
+    probed = probe(*where(_PHOTO < 1), seed=seed)
+    yield Stop("probe", "What the embeddings reveal", _lines(probed), simulated(probed))
+
+    compared = compare(*where(_PHOTO < 4), method=["leace", "cohort"], fmr=_FMR, seed=seed)
+    yield Stop("compare", "Which of two mitigations helps", _lines(compared)[:2], simulated(compared))
+
+    fitted = fit(*where(_PHOTO < 4, ~_HELD_OUT), seed=seed)
+    yield Stop("fit", "The default mitigation, fitted on three folds", _lines(fitted)[:1], simulated(fitted))
+
+    vectors, faces = where(_PHOTO < 6, _HELD_OUT)
+    gated = simulated(
+        audit(vectors, faces=faces, mitigation=fitted, fmr=_FMR, gate=_GATE, identification=True, seed=seed)
+    )
+    assert gated.gate is not None
+    yield Stop(
+        "gate", "A gate on that mitigation, on the other two folds", (gate_sentence(gated.gate),), gated
+    )
+
+    gallery = scratch / "gallery.db"
+    vectors, faces = where(_PHOTO == 10, pl.col("fold") == 4)
+    enroll(gallery, vectors, faces=faces, audit=gated, mitigation=fitted)
+    vectors, faces = where(_PHOTO == 11, _HELD_OUT)
+    found = identify(gallery, vectors, faces=faces, top=1, mitigation=fitted)
+    named = faces.with_columns(named=pl.Series([search.person for search in found.searches], dtype=pl.String))
+    enrolled, strangers = named.filter(fold=4), named.filter(fold=5)
+    line = (
+        f"New faces of {(enrolled['named'] == enrolled['person']).sum()} of {len(enrolled)} enrolled people "
+        f"were identified; {strangers['named'].count()} of {len(strangers)} strangers were taken for one."
+    )
+    yield Stop("gallery", "A search of a gallery", (line,), found, {gallery.name: gallery.read_bytes()})
+
+
+def _lines(result: Result) -> tuple[str, ...]:
+    return tuple(result.summary().splitlines())

@@ -1,0 +1,42 @@
+"""The pairs whose decision a method changes (the paper's Fig. 10). Margins of 0 or more are matches."""
+
+import numpy as np
+
+from evenface.model.arrays import Bools, Floats, Ints
+from evenface.model.compare import FlippedPair, Flips
+from evenface.model.data import Pairs
+
+_EXAMPLES = 3  # of each of the four kinds
+_KINDS = ((True, True), (True, False), (False, True), (False, False))  # (genuine, fixed), as in Flips
+
+
+def _flipped(before: Floats, after: Floats, genuine: Bools) -> list[Ints]:
+    changed = np.flatnonzero((before >= 0) != (after >= 0))
+    same, right = genuine[changed], (after[changed] >= 0) == genuine[changed]
+    return [changed[(same == kind) & (right == fixed)] for kind, fixed in _KINDS]
+
+
+def count_flips(before: Floats, after: Floats, pairs: Pairs) -> tuple[Flips, dict[str, Flips]]:
+    """Overall, and by group."""
+    kinds = _flipped(before, after, pairs.genuine)
+    if pairs.group is None:
+        return Flips(*map(len, kinds)), {}
+    counts = [
+        np.bincount(pairs.group.codes[kind, 0], minlength=len(pairs.group.names)).tolist() for kind in kinds
+    ]
+    return Flips(*map(len, kinds)), dict(zip(pairs.group.names, map(Flips, *counts), strict=True))
+
+
+def nearest_flips(before: Floats, after: Floats, pairs: Pairs, face_rows: Ints) -> tuple[FlippedPair, ...]:
+    return tuple(
+        FlippedPair(
+            genuine=genuine,
+            fixed=fixed,
+            face_rows=(int(face_rows[pair].min()), int(face_rows[pair].max())),
+            group=None if pairs.group is None else pairs.group.names[pairs.group.codes[pair, 0]],
+            margin_before=float(before[pair]),
+            margin_after=float(after[pair]),
+        )
+        for (genuine, fixed), kind in zip(_KINDS, _flipped(before, after, pairs.genuine), strict=True)
+        for pair in kind[np.argsort(np.abs(before[kind]), kind="stable")[:_EXAMPLES]]
+    )
