@@ -65,7 +65,7 @@ class EmbedResult(Result, Embed):
             f"Statuses: {counts}."
         )
 
-    def _files(self, folder: Path) -> dict[str, str | bytes]:
+    def _files(self) -> dict[str, str | bytes]:
         vectors = io.BytesIO()
         np.save(vectors, self._vectors)
         files: dict[str, str | bytes] = {
