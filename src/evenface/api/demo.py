@@ -14,6 +14,8 @@ from evenface.runtime.files import write_files
 from evenface.simulate.pairs import pair_table
 from evenface.simulate.population import simulate_population
 
+_TARGETS = (1e-3, 1e-2, 1e-4)  # the first leads the verdict
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class DemoResult(AuditResult):
@@ -45,7 +47,9 @@ def demo(*, seed: int = 0) -> DemoResult:
         population.faces.write_csv(folder / "faces.csv")
         pair_table(population, seed).write_csv(folder / "scores.csv")
         inputs = {path.name: path.read_bytes() for path in folder.iterdir()}
-        audited = simulated(audit(folder / "embeddings.npy", faces=folder / "faces.csv", seed=seed))
+        audited = simulated(
+            audit(folder / "embeddings.npy", faces=folder / "faces.csv", fmr=_TARGETS, seed=seed)
+        )
         stops = tuple(tour(population, folder, seed))
     parts = {item.name: getattr(audited, item.name) for item in fields(audited)}
     return DemoResult(**parts, _inputs=inputs, _stops=stops)

@@ -24,7 +24,8 @@ Reported = TypeVar("Reported", AuditResult, CompareResult, FitResult, ProbeResul
 
 _PHOTO = pl.int_range(pl.len()).over("person")
 _HELD_OUT = pl.col("fold") > 3
-_FMR, _GATE = 0.01, ["fmr_max_min<=4", "group_fnmr<=0.02"]
+_ENROLLED = (pl.col("fold") == 4) & (pl.col("person").rank("dense").over("fold", "group") <= 12)
+_FMR, _FPIR, _GATE = 0.01, 0.1, ["fmr_max_min<=4", "group_fnmr<=0.02"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +74,16 @@ def _stops(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
     )
 
     gallery = scratch / "gallery.db"
-    vectors, faces = where(_PHOTO == 10, pl.col("fold") == 4)
+    vectors, faces = where(_PHOTO == 10, _ENROLLED)
     enroll(gallery, vectors, faces=faces, audit=gated, mitigation=fitted)
     vectors, faces = where(_PHOTO == 11, _HELD_OUT)
-    found = identify(gallery, vectors, faces=faces, top=1, mitigation=fitted)
+    found = identify(gallery, vectors, faces=faces, top=1, fpir=_FPIR, mitigation=fitted)
     named = faces.with_columns(named=pl.Series([search.person for search in found.searches], dtype=pl.String))
-    enrolled, strangers = named.filter(fold=4), named.filter(fold=5)
+    enrolled, strangers = named.filter(_ENROLLED), named.filter(~_ENROLLED)
     line = (
         f"New faces of {(enrolled['named'] == enrolled['person']).sum()} of {len(enrolled)} enrolled people "
-        f"were identified; {strangers['named'].count()} of {len(strangers)} strangers were taken for one."
+        f"were identified; {strangers['named'].count()} of {len(strangers)} strangers were taken for one, "
+        f"at a threshold set for {_FPIR:.0%}."
     )
     yield Stop("gallery", "A search of a gallery", (line,), found, {gallery.name: gallery.read_bytes()})
 

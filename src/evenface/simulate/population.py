@@ -26,14 +26,14 @@ class _Subgroup:
 
 
 _SUBGROUPS = (
-    _Subgroup("asian", "female", 0.62, 0.44, 0.10, 0.70),
-    _Subgroup("asian", "male", 0.56, 0.48, 0.15, 0.62),
-    _Subgroup("black", "female", 0.52, 0.50, 0.15, 0.64),
-    _Subgroup("black", "male", 0.42, 0.30, 0.42, 0.59),
-    _Subgroup("indian", "female", 0.57, 0.40, 0.10, 0.66),
-    _Subgroup("indian", "male", 0.50, 0.46, 0.20, 0.57),
-    _Subgroup("white", "female", 0.37, 0.30, 0.45, 0.63),
-    _Subgroup("white", "male", 0.30, 0.30, 0.55, 0.56),
+    _Subgroup("asian", "female", 0.63, 0.42, 0.10, 0.70),
+    _Subgroup("asian", "male", 0.58, 0.44, 0.20, 0.62),
+    _Subgroup("black", "female", 0.53, 0.46, 0.30, 0.64),
+    _Subgroup("black", "male", 0.43, 0.36, 0.70, 0.58),
+    _Subgroup("indian", "female", 0.58, 0.38, 0.10, 0.66),
+    _Subgroup("indian", "male", 0.50, 0.42, 0.40, 0.57),
+    _Subgroup("white", "female", 0.35, 0.30, 1.40, 0.63),
+    _Subgroup("white", "male", 0.30, 0.28, 1.90, 0.53),
 )
 _PERSON_SPREAD, _PHOTO_SPREAD = 0.14, 0.27  # of the noise's logarithm
 
@@ -67,7 +67,7 @@ def _faces(
 ) -> Floats:
     variances = np.arange(3, DIMENSION + 3) ** -group.decay
     features = (rng.standard_normal((people, DIMENSION)) * np.sqrt(variances / variances.sum())) @ axes
-    likeness = rng.lognormal(0, group.variety, (people, 1))
+    likeness = 1 + group.variety * (rng.beta(0.2, 0.5, (people, 1)) - 0.3)  # skewed, yet bounded
     person = features + group.crowding * likeness * centre
 
     difficulty = rng.lognormal(0, _PERSON_SPREAD, (people, 1, 1))
