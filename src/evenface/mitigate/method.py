@@ -1,10 +1,12 @@
 """What a method is given, what it returns, and what it must be able to do."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from evenface.model.adjustment import Adjustment
-from evenface.model.arrays import Floats, Ints
+from evenface.model.arrays import Bools, Floats, Ints
 from evenface.model.estimates import Finding
 
 Tensors = Mapping[str, Floats]
@@ -27,6 +29,11 @@ class Training:
     @property
     def groups(self) -> int:
         return len(self.levels)
+
+    def take(self, rows: Bools) -> "Training":
+        """These faces alone, with their people numbered afresh. The groups keep their numbers."""
+        person = np.unique(self.person[rows], return_inverse=True)[1]
+        return replace(self, vectors=self.vectors[rows], person=person, group=self.group[rows])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,31 +1,47 @@
 """Moves each face from its predicted group's distribution onto one that all groups share."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from evenface.mitigate.method import Fitted, Method, Tensors, Training
-from evenface.mitigate.vectors import principal_axes, sums_by
+from evenface.mitigate.method import Fitted, Method, Training
+from evenface.mitigate.shrinkage import face_weights, held_out_axes
+from evenface.mitigate.transport_groups import ALIKE, fit_groups, group_means
+from evenface.mitigate.transport_map import SHAPES, build_map, move
+from evenface.mitigate.transport_tuning import affordable_drop, even_lifts, trials
 from evenface.model.arrays import Floats
+
+_VARIANCE_KEPT = 0.995
+_MOST_DIMENSIONS = 512
 
 
 def fit(training: Training) -> Fitted:
-    x = training.vectors.astype(np.float64)
-    means = sums_by(training.group, x) / np.bincount(training.group)[:, None]
-    rest = x - means[training.group]
-    variance, axes = principal_axes(rest.T @ rest / len(x))
-    read = (axes / (variance + 0.1 * variance.mean())) @ axes.T @ means.T
-    return Fitted({"read": read, "bias": -(means * read.T).sum(axis=1) / 2, "means": means})
+    span = _span(training)
+    training = replace(training, vectors=training.vectors @ span)
+    tried = list(trials(training))
+    drop = affordable_drop(training, tried)
+    model = fit_groups(training)
+    tensors = build_map(model, training, drop)
+
+    # Two faces lifted by the same vector gain its squared length in score.
+    common = (tensors["lift"][0] ** 2).sum()
+    tensors["lift"] *= np.sqrt(np.maximum(1 + even_lifts(training, tried, drop) / common, 0))[:, None]
+    for name in ("read", "vote", "carry"):
+        tensors[name] = span @ tensors[name]
+    return Fitted(tensors, {"dropped_share": drop, "erased_directions": model.erased})
 
 
-def move(tensors: Tensors, x: Floats) -> Floats:
-    logit = x @ tensors["read"] + tensors["bias"]
-    weight = np.exp(logit - logit.max(axis=1, keepdims=True))
-    moved: Floats = x - weight / weight.sum(axis=1, keepdims=True) @ tensors["means"]
-    return moved
+def _span(training: Training) -> Floats:
+    """The directions in which faces vary within their groups: many encoders fill only some of theirs."""
+    weight = face_weights(training.person, ALIKE**2)
+    variance, axes = held_out_axes(group_means(training)[2], weight, training.person)
+    needed = int(np.searchsorted(np.cumsum(variance) / variance.sum(), _VARIANCE_KEPT)) + 1
+    return axes[:, : min(max(needed, 2), _MOST_DIMENSIONS)].astype(np.float32)
 
 
 METHOD = Method(
     fit,
-    shapes={"read": ("d", "groups"), "bias": ("groups",), "means": ("groups", "out")},
-    holds="a group classifier",
+    SHAPES,
+    holds="a group classifier, which reads the group from the encoder's own embeddings",
     map=move,
 )

@@ -33,9 +33,9 @@ def by_blocks(step: Callable[[Floats], Floats], x: Floats, width: int) -> Floats
     return out
 
 
-def sums_by(code: Ints, x: Floats) -> Floats:
-    """The float64 sum of the rows of each code."""
-    sums = np.zeros((int(code.max()) + 1, x.shape[1]))
+def sums_by(code: Ints, x: Floats, codes: int = 0) -> Floats:
+    """The float64 sum of the rows of each code, for at least `codes` codes."""
+    sums = np.zeros((max(int(code.max()) + 1, codes), x.shape[1]))
     order = np.argsort(code, kind="stable")
     present, starts = np.unique(code[order], return_index=True)
     sums[present] = np.add.reduceat(x[order], starts, dtype=np.float64)

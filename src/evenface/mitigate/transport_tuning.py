@@ -1,0 +1,107 @@
+"""The transport map's two settings, read from fitting people whom a trial map has not seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenface.mitigate.method import Tensors, Training
+from evenface.mitigate.pairs import genuine_pairs
+from evenface.mitigate.transport_groups import GroupModel, fit_groups
+from evenface.mitigate.transport_map import build_map, locate, move
+from evenface.mitigate.vectors import turn_in, unit
+from evenface.model.arrays import Floats, Ints
+from evenface.numerics.folds import folds_by_person
+
+_FOLDS = 5
+_DROPS = (0.0, 0.08, 0.16)
+_SAMPLE = 600  # faces whose pairs stand for a set's impostors in one trial
+_TAIL = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The groups as four fifths of the people show them, and the faces of the other fifth."""
+
+    model: GroupModel
+    seen: Training
+    unseen: Training
+
+    def mapped(self, tensors: Tensors) -> Training:
+        return replace(self.unseen, vectors=unit(move(tensors, self.unseen.vectors)))
+
+
+def trials(training: Training) -> Iterator[Trial]:
+    """Five folds by person; on few faces, several deals of them, since only pairs inside a fold count."""
+    for deal in range(int(np.clip(10_000 // len(training.person), 1, 8))):
+        fold = folds_by_person(training.person, training.group, _FOLDS, training.seed + deal)
+        for index in range(_FOLDS):
+            seen = training.take(fold != index)
+            yield Trial(fit_groups(seen), seen, training.take(fold == index))
+
+
+def affordable_drop(training: Training, tried: Sequence[Trial]) -> float:
+    """The share of the dimensions that can be dropped for a small rise in FNMR.
+
+    Few people teach the map little, which leaves more to be hidden by dropping: they get a larger budget.
+    With too few genuine pairs to measure the cost, nothing is dropped.
+    """
+    if len(genuine_pairs(training).score) < 30:
+        return 0.0
+    budget = min(max(0.006, 0.22 / np.sqrt(training.person.max() + 1)), 0.015)
+    fnmr = np.array(
+        [_smooth_fnmr([t.mapped(build_map(t.model, t.seen, drop)) for t in tried[:15]]) for drop in _DROPS]
+    )
+    rise = np.maximum.accumulate(fnmr - fnmr[0]) + 1e-9 * np.arange(len(fnmr))
+    return round(float(np.interp(budget, rise, _DROPS)), 3)
+
+
+def _smooth_fnmr(parts: Sequence[Training]) -> float:
+    """FNMR at FMR 1e-3, with pairs near the threshold counted in part: steadier than a count, and higher."""
+    from scipy.special import ndtr
+
+    genuine = np.concatenate([genuine_pairs(part).score for part in parts])
+    impostor = np.concatenate([_impostors(part, np.arange(len(part.person))) for part in parts])
+    return float(ndtr((np.quantile(impostor, 0.999) - genuine) / (impostor.std() / 2 + 1e-9)).mean())
+
+
+def _impostors(faces: Training, rows: Ints) -> Floats:
+    """The impostor scores among these faces, or among a sample from as many of their people as it can."""
+    rng = np.random.default_rng(faces.seed)
+    rows = rows[np.lexsort((rng.permutation(len(rows)), turn_in(faces.person[rows], rng)))[:_SAMPLE]]
+    x, person = faces.vectors[rows], faces.person[rows]
+    scores: Floats = (x @ x.T)[person[:, None] < person]
+    return scores
+
+
+def even_lifts(training: Training, tried: Sequence[Trial], drop: float) -> Floats:
+    """How much to add to each group's impostor scores, so that their upper tails agree.
+
+    They should agree for the groups and for each value of each attribute, so this is a ridge regression:
+    each such set of faces gives one equation, weighed by how well its tail is known.
+    """
+    sets = [level == value for level in training.levels.T for value in np.unique(level)]
+    members = np.unique(np.concatenate([sets, np.eye(training.groups, dtype=bool)]), axis=0)
+    scores: list[list[Floats]] = [[] for _ in members]
+    shares = np.zeros(members.shape)
+    for trial in tried:
+        tensors = build_map(trial.model, trial.seen, drop)
+        after, chance = trial.mapped(tensors), locate(tensors, trial.unseen.vectors)[0]
+        for index, member in enumerate(members):
+            rows = np.flatnonzero(member[after.group])
+            scores[index].append(_impostors(after, rows))
+            shares[index] += chance[rows].sum(axis=0)
+
+    pooled = [np.sort(np.concatenate(parts)) for parts in scores]
+    known = np.array([len(part) * _TAIL >= 5 for part in pooled])
+    if known.sum() < 2:
+        return np.zeros(training.groups)
+    pooled = [part for part, enough in zip(pooled, known, strict=True) if enough]
+    tail = np.array([part[-int(len(part) * _TAIL) :].mean() for part in pooled])
+    people = np.array([len(np.unique(training.person[member[training.group]])) for member in members[known]])
+    pairs = np.array([len(part) for part in pooled])
+    precision = 1 / (6 / pairs + 0.2 / people + 0.02**2)  # in units of the impostors' variance
+    design = np.c_[shares[known] / shares[known].sum(axis=1, keepdims=True), np.ones(len(tail))]
+    ridge = np.diag([1 / 0.2**2] * training.groups + [0])
+    lift: Floats = np.linalg.solve((design.T * precision) @ design + ridge, (design.T * precision) @ -tail)
+    return lift[:-1]
