@@ -128,7 +128,7 @@ def dataset_propose(
         findings += source.findings
     collection = open_embedded(source, faces, "--faces")
     _check_same_encoder(collection, labelled)
-    table, root = collection.table, photos or getattr(source, "root", None)
+    table, root = collection.table, photos or (source.root if isinstance(source, EmbedResult) else None)
     frame = table.frame.with_columns(face=face_names(table))
     crops = None if root is None else _open_crops(Path(root), frame)
     person = labels_of(people_in(table))

@@ -90,6 +90,6 @@ def draw_balanced(pool: Pool, design: Design, seed: int) -> Pool:
         & (pl.col("face_lot").rank().over("person") <= design.faces)
     ).to_series()
     pool = replace(pool, faces=faces).without("the draw did not pick them", pl.lit(~drawn))
-    person, group = (pool.faces[name].rle_id().to_numpy() for name in ("person", "group"))
+    person, group = (pool.faces[name].rle_id().to_numpy().astype(np.int64) for name in ("person", "group"))
     fold = pl.Series(folds_by_person(person, group, design.folds, seed) + 1)
     return replace(pool, faces=pool.faces.with_columns(fold=fold))

@@ -1,0 +1,114 @@
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.metrics import cohen_kappa_score
+
+import evenface
+from evenface import InputError
+from evenface.dataset import votes
+from evenface.dataset.project import open_project, read_project
+from evenface.dataset.screens import plan_screens
+
+DESIGN = {"people_per_group": 4, "faces_per_person": 4}
+
+
+def screens_of(project):
+    with open_project(project, "read") as connection:
+        return plan_screens(read_project(connection))
+
+
+def review(project, **noes):
+    """Each reviewer says yes to everything but their noes; None stands for one who never came."""
+    everything = [key for screen in screens_of(project) for key in screen.asks()]
+    with open_project(project, "write") as connection:
+        votes.appoint(connection, list(noes))
+        for reviewer, keys in noes.items():
+            if keys is not None:
+                votes.cast(connection, reviewer, everything, True)
+                votes.cast(connection, reviewer, keys, False)
+
+
+def test_screens_put_the_least_certain_first_and_never_question_a_given_label(project, proposed):
+    screens = screens_of(project)
+    assert [screen.question for screen in screens] == ["person"] * 2 + ["pair"] + ["face"] * 12
+    certainty = {each.person: each.certainty for each in proposed.people}
+    asked = [[certainty[card.caption] for card in screen.cards] for screen in screens[:2]]
+    assert asked == sorted(map(sorted, asked)) and sum(map(len, asked)) == 11
+    first = screens[3].cards[0]
+    assert (first.caption, first.flagged) == ("p00/4.png", True) and first.item not in screens[3].examples
+
+
+def test_one_no_excludes(project, collection, tmp_path):
+    review(project, a=[("face", 4), ("pair", 0)], b=[("person", 2)], c=[], d=[])
+    result = evenface.dataset_build(project, **DESIGN, out=tmp_path / "set")
+    faces = result.to_frame("faces")
+
+    assert {reason: count for reason, count in result.left_out.items() if "draw" not in reason} == {
+        "a reviewer rejected the person": 5,
+        "a reviewer rejected the photo": 1,
+        "the photo is a near-duplicate": 1,
+        "the person may be in the set under another id": 5,
+    }
+    assert not {"p02", "p05"} & set(faces["person"]) and "p00/4.png" not in faces["face"]
+    assert "proposed by a model from faces (team), accepted by 4 reviewers" in faces["label_source"]
+    assert "model-labelled" not in result.to_json()
+    rows = [collection.faces["face"].index_of(face) for face in faces["face"]]
+    cosines = np.vecdot(np.load(tmp_path / "set/embeddings.npy"), collection.vectors[rows])
+    np.testing.assert_allclose(cosines, np.linalg.norm(collection.vectors[rows], axis=1), rtol=1e-5)
+    mean = np.asarray(Image.open(io.BytesIO(result._mean_faces["blue"])))
+    np.testing.assert_allclose(mean.mean(axis=(0, 1)), [0, 0, 200], atol=3)
+
+
+def test_reviewers_can_clear_a_flag(project):
+    review(project, a=[], b=[])
+    left_out = evenface.dataset_build(project, **DESIGN).left_out
+    assert set(left_out) == {"the photo is a near-duplicate", "the draw did not pick them"}
+
+
+def test_an_unfinished_review_needs_fewer_yeses_or_the_flag(project):
+    review(project, a=[("face", 10)], b=None)
+    with pytest.raises(InputError, match=r"blue is missing 4.*review by 2 reviewers is unfinished"):
+        evenface.dataset_build(project, **DESIGN)
+    assert "accepted by 1 reviewer" in evenface.dataset_build(project, reviewers=1, **DESIGN).to_json()
+
+    result = evenface.dataset_build(project, unreviewed=True, **DESIGN)
+    assert result.left_out["a reviewer rejected the photo"] == 1
+    assert result.left_out["the photo was flagged and not cleared"] == 1
+    assert result.left_out["the person may be in the set under another id"] == 5
+    guessed = result.to_frame("faces").filter(person="p11").is_empty()
+    assert set(result.to_frame("faces")["label_source"]) == {"model-labelled from faces (team)"} | (
+        set() if guessed else {"given by the user"}
+    )
+    assert {"model-labelled", "model-screened"} <= {finding.code for finding in result.findings}
+
+
+def test_agreement_is_cohens_kappa(project):
+    noes = {"a": range(10, 22), "b": range(15, 24)}
+    review(project, **{name: [("face", item) for item in items] for name, items in noes.items()})
+    people, _, faces = evenface.dataset_review(project, status=True).agreement
+    shown = [item for item in range(60) if item != 9]
+    assert (people.items, people.agreed, people.kappa) == (11, 11, None)
+    assert (faces.items, faces.agreed) == (59, 52)
+    assert faces.kappa == pytest.approx(cohen_kappa_score(*(np.isin(shown, items) for items in noes.values())))
+
+
+def test_votes_are_never_thrown_away(project, proposed):
+    proposed.save(project)
+    review(project, a=[])
+    with pytest.raises(InputError, match="has votes"):
+        proposed.save(project)
+    with pytest.raises(InputError, match="'a' has voted"):
+        review(project, b=[])
+    with pytest.raises(InputError, match="holds the input"):
+        evenface.dataset_build(project, **DESIGN, out=project)
+
+
+def test_the_frozen_project_opens(tmp_path):
+    project = shutil.copytree(Path(__file__).parents[1] / "frozen/project", tmp_path / "project")
+    result = evenface.dataset_build(project, people_per_group=2, faces_per_person=2)
+    assert (result.faces, result.left_out["a reviewer rejected the photo"]) == (4, 1)
+    assert [(each.items, each.agreed) for each in result.agreement] == [(6, 5)]

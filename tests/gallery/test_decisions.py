@@ -1,0 +1,139 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evenface
+from evenface import InputError
+from evenface.api.gallery import Gallery
+from evenface.gallery import search
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
+
+
+def test_verify_scores_the_mean_cosine_and_a_tie_matches(tmp_path):
+    path = tmp_path / "g.db"
+    evenface.enroll(path, [[2.0, 0, 0], [0, 3.0, 0]], person="ada", threshold=0.5)
+    result = evenface.verify(path, [[5.0, 0, 0], [0.6, 0, 0.8], [np.nan] * 3], person=" ada ")
+
+    assert [(d.score, d.match, d.status) for d in result.decisions] == [
+        (0.5, True, "ok"),
+        (pytest.approx(0.3), False, "ok"),
+        (None, False, "no face"),
+    ]
+    assert not result and evenface.verify(path, [1.0, 1, 0], person="ada")
+    assert result.to_frame()["match"].to_list() == [True, False, False]
+    with pytest.raises(InputError, match="not in the gallery: 'Ada'"):
+        evenface.verify(path, [1.0, 1, 0], person="Ada")
+    with pytest.raises(InputError, match="nothing says whose face row 1 is"):
+        evenface.verify(path, [1.0, 1, 0])
+
+
+def test_identify_ranks_as_brute_force_does_and_agrees_with_verify(gallery, crowd):
+    probes = crowd.vectors[~crowd.first].copy()
+    probes[1] = np.nan
+    result = evenface.identify(gallery, probes, top=3, threshold=0.6)
+
+    enrolled = crowd.faces.filter(crowd.first)["person"].to_numpy()
+    scores = probes.astype(float) @ crowd.vectors[crowd.first].T
+    assert (result.searches[1].person, result.searches[1].candidates) == (None, ())
+    for row, found in enumerate(result.searches[2:], 2):
+        best = np.argsort(-scores[row])[:3]
+        assert [each.person for each in found.candidates] == enrolled[best].tolist()
+        assert [each.score for each in found.candidates] == pytest.approx(scores[row, best], abs=1e-6)
+        assert found.person == (enrolled[best[0]] if scores[row, best[0]] >= 0.6 else None)
+    first = result.searches[0].candidates[0]
+    assert evenface.verify(gallery, probes[0], person=first.person).decisions[0].score == first.score
+    assert len(result.to_frame()) == 159 * 3 + 1
+
+
+@given(st.integers(1, 1500), st.integers(1, 9), st.integers(1, 12), st.sampled_from([0, 1e-7, 1]))
+def test_blocks_lose_no_candidate_even_among_near_ties(people, queries, top, spread):
+    rng = np.random.default_rng(people)
+    vectors = rng.normal(size=8) + spread * rng.normal(size=(people + queries, 8))
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    templates, faces = vectors[:people], vectors[people:]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "_QUERIES", 4)
+        patch.setattr(search, "_TILE_SCORES", 2048)
+        for face, (rows, _) in zip(faces, search.nearest(templates, faces, top), strict=True):
+            exact = (templates.astype(float) * face).sum(axis=1)
+            assert rows.tolist() == np.argsort(-exact, kind="stable")[:top].tolist()
+
+
+def test_a_loaded_gallery_is_read_once_but_never_returns_the_forgotten(gallery, crowd, monkeypatch):
+    loaded = Gallery(gallery)
+    with monkeypatch.context() as patch:
+        patch.delattr("evenface.gallery.store.Store.templates")
+        assert evenface.identify(loaded, crowd.vectors[0]).searches[0].person == "sim0001"
+    evenface.forget(loaded, "sim0001")
+    assert "sim0001" not in evenface.identify(loaded, crowd.vectors[0], top=100).to_json()
+    assert len(loaded) == 79
+
+
+def test_thresholds_come_from_the_audit(tmp_path, crowd, audited):
+    path, system = tmp_path / "g.db", audited.systems[0]
+    audited.save(tmp_path / "audit")
+    evenface.enroll(path, crowd.vectors, faces=crowd.faces, audit=tmp_path / "audit/audit.json", fmr=1e-3)
+    verified = evenface.verify(path, crowd.vectors, faces=crowd.faces)
+    assert (verified.threshold, verified.target_fmr) == (system.operating_points[1].threshold, 1e-3)
+
+    by_size = {size.size: size.operating_points for size in system.identification.galleries}
+    for fpir, index in ((0.1, 0), (None, 1)):
+        found = evenface.identify(path, crowd.vectors[0], fpir=fpir)  # 80 people: the next size up is 100
+        assert (found.threshold, found.target_fpir) == (by_size[100][index].threshold, fpir or 0.01)
+        assert found.findings == ()
+    with pytest.raises(InputError, match=r"FPIR 0.001. Choose from: 0.01, 0.1"):
+        evenface.identify(path, crowd.vectors[0], fpir=0.001)
+    with pytest.raises(InputError, match=r"choose from: 0.01, 0.001"):
+        evenface.enroll(path, audit=audited, fmr=1e-4)
+
+    many = np.random.default_rng(0).normal(size=(558, 128))
+    evenface.enroll(path, many, faces={"person": list(map(str, range(558)))})
+    found = evenface.identify(path, crowd.vectors[0])
+    assert (found.threshold, found.target_fpir) == (by_size[319][1].threshold, None)
+    assert codes(found) == ["gallery-beyond-audit"] and "2.0%" in found.findings[0].message
+
+
+def test_search_at_a_verification_threshold_warns(tmp_path, crowd):
+    audit = evenface.audit(crowd.vectors, faces=crowd.faces, fmr=0.05)
+    evenface.enroll(tmp_path / "g.db", crowd.vectors, faces=crowd.faces, audit=audit)
+    found = evenface.identify(tmp_path / "g.db", crowd.vectors[0])
+    assert codes(found) == ["verification-threshold"] and found.target_fpir is None
+    assert "80 people give about 4 false matches" in found.findings[0].message
+
+
+def test_a_distance_audit_gives_its_cosine(tmp_path, crowd):
+    cosine, distance = (
+        evenface.audit(crowd.vectors, faces=crowd.faces, fmr=0.05, metric=metric, normalise=True)
+        for metric in ("cosine", "euclidean")
+    )
+    made = evenface.enroll(tmp_path / "g.db", crowd.vectors, faces=crowd.faces, audit=distance)
+    assert made.settings.thresholds.verification == pytest.approx(cosine.systems[0].operating_points[0].threshold)
+
+
+def test_without_a_threshold_nothing_is_decided(tmp_path):
+    path = tmp_path / "g.db"
+    assert codes(evenface.enroll(path, [1.0, 0], person="ada")) == ["no-threshold"]
+    with pytest.raises(InputError, match="no threshold"):
+        evenface.verify(path, [1.0, 0], person="ada")
+    with pytest.raises(InputError, match="no threshold"):
+        evenface.identify(path, [1.0, 0])
+    evenface.enroll(path, threshold=0.25)
+    assert codes(evenface.verify(path, [1.0, 0], person="ada")) == ["threshold-unaudited"]
+
+
+def test_the_commands(cli, tmp_path):
+    name = "x'); DROP TABLE faces;-- \x1b[31m"
+    np.save(tmp_path / "one.npy", np.array([1.0, 2, 3]))
+    run = lambda *args, **options: cli(*args, cwd=tmp_path, **options)  # noqa: E731
+
+    assert "Enrolled 1 face." in run("enroll", "g.db", "one.npy", "--person", name, "--threshold", 0.5).stdout
+    assert json.loads(run("verify", "g.db", "one.npy", "--person", name, "--json").stdout)["decisions"][0]["match"]
+    assert "DROP TABLE faces;-- \\x1b[31m (score 1.0000)" in run("identify", "g.db", "one.npy").stdout
+    assert json.loads(run("forget", "g.db", name, "--json").stdout)["faces"] == 0
+    assert "the gallery is empty" in run("identify", "g.db", "one.npy", code=2).stderr
