@@ -36,8 +36,8 @@ def test_it_leads_with_who_fares_worst_by_how_much_and_how_surely():
     assert verdict(audit).splitlines()[0] == (
         "False matches (the wrong person accepted) differ between groups by more than chance: "
         "about 1 in 35 impostor attempts succeeds "
-        "for AF; for WM none of 1,809 did. AF fares worst, at 4.20 or more times the lowest rate "
-        "(95% interval)."
+        "for AF; for WM none of 1,809 did. The group that fares worst is AF, at 4.20 or more times "
+        "the lowest rate (with 95% confidence)."
     )
 
 
@@ -57,19 +57,28 @@ def test_the_claim_is_about_the_surest_gap_not_a_tiny_group():
     assert "tiny (25.00%, 1 of 4)" in rest
 
 
-def test_a_gap_at_another_operating_point_is_mentioned():
+def test_a_handful_of_errors_is_told_as_a_count():
+    gap = Gap("a", "b", 1e-9, True, ("a", "b"))
+    assert "for b 1 of 1,837 did." in verdict(
+        with_fmrs({"a": (41, 1797), "b": (1, 1837)}, gap, Estimate(42, 3, 1940))
+    )
+
+
+def test_a_gap_at_another_operating_point_leads():
     gap = Gap("high", "low", 1e-9, True, ("high", "low"))
     audit = with_fmrs({"high": (90, 1000), "low": (10, 1000)}, gap, Estimate(9, 4, 20))
     (loose,) = audit.systems[0].operating_points
     strict = replace(loose, target_fmr=0.001, gaps=loose.gaps | {"fmr": replace(gap, beyond_chance=False)})
     text = verdict(replace(audit, systems=(replace(audit.systems[0], operating_points=(strict, loose)),)))
-    assert text.startswith("The data neither")
-    assert "At target FMR 5%, false matches do differ" in text
+    first = text.splitlines()[0]
+    assert first.startswith("At target FMR 5%, false matches")
+    assert CLAIM in first
+    assert first.endswith("At target FMR 0.1% no such gap is established.")
 
 
 def test_several_systems_and_the_gate():
     first, old, new, gate = verdict(uneven()).splitlines()
-    assert first.endswith(f"{CLAIM} in both systems.")
+    assert first.endswith(f"{CLAIM} in both systems. The group that fares worst is high in old and new.")
     assert old.startswith("old: False matches") and "for high;" in old
     assert new.startswith("new: False matches differ")
     assert gate.startswith("Gate failed")

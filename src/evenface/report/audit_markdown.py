@@ -2,7 +2,7 @@
 
 from evenface.model.audit import Audit
 from evenface.report.audit_parts import gate, limits, rates
-from evenface.report.audit_parts.searches import searches_table
+from evenface.report.audit_parts.searches import largest_searches_table
 from evenface.report.audit_parts.systems import differences_table, systems_table
 from evenface.report.audit_parts.view import View, views
 from evenface.report.document import Block, Callout, Document, Section
@@ -34,6 +34,6 @@ def _evidence(view: View) -> Section:
         view.left_out(),
         rates.points_table(view),
         rates.eer_and_accuracy(system),
-        searches_table(system.identification),
+        largest_searches_table(system),
     ]
     return Section(f"Evidence: {system.name}", blocks)

@@ -18,6 +18,7 @@ MOST_BYTES = 2_900_000
 _MOST_GROUPS = 48  # in one plot
 _GROUPS_IN_ALL = 120  # over all systems
 _FEWEST_GROUPS = 4
+_MOST_IN_FULL = 6  # systems, beyond which only the headline operating point is shown in full
 _MOST_POINTS = 7  # shown in full; a table sums up any number
 
 
@@ -65,7 +66,7 @@ def _evidence(view: View, thumbnails: Mapping[str, bytes]) -> list[Block]:
         rates.points_table(view),
         rates.tpr_table(view, points),
         rates.percent_error_figure(view, points),
-        *(_in_full(view, other) for other in others),
+        *(_in_full(view, other) for other in others if len(view.audit.systems) <= _MOST_IN_FULL),
     ]
     every_group = len(point.groups) * len(view.audit.systems) <= 3200
     return [

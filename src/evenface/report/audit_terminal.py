@@ -4,12 +4,13 @@ from evenface.model.audit import Audit, OperatingPoint
 from evenface.model.estimates import Rate
 from evenface.report import words
 from evenface.report.audit_parts import gate, rates
-from evenface.report.audit_parts.searches import searches_table
+from evenface.report.audit_parts.kinds import KINDS, Kind
+from evenface.report.audit_parts.searches import largest_searches_table
 from evenface.report.audit_parts.systems import differences_table
 from evenface.report.audit_parts.view import View, views
 from evenface.report.console import print_blocks
 from evenface.report.document import Block, Callout, Cell, Section, Table
-from evenface.report.verdict import KINDS, Kind, verdict_paragraphs
+from evenface.report.verdict import verdict_paragraphs
 
 
 def print_audit(audit: Audit) -> None:
@@ -35,7 +36,7 @@ def _system(view: View) -> Section:
         view.left_out(),
         None if few else _points(view),
         _unscored(view),
-        searches_table(system.identification),
+        largest_searches_table(system),
     ]
     return Section(system.name, blocks)
 

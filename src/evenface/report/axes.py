@@ -12,6 +12,15 @@ def plain_tick(value: float) -> str:
     return f"{value + 0.0:,.8g}"
 
 
+def rate_tick(rate: float) -> str:
+    """A round rate in percent; the smallest as powers of ten, which take less room."""
+    if rate >= 1e-5:
+        return words.exact_percent(rate)
+    return (
+        "10" + str(round(math.log10(100 * rate))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")) + "%"
+    )
+
+
 @dataclass(frozen=True)
 class Scale:
     """Values from `low` to `high`, spaced evenly after `warp`."""
@@ -38,12 +47,14 @@ def linear_scale(
     if high - low <= 1e-12 * abs(high):
         high = low + (abs(low) / 10 or 0.01)
     power = 10.0 ** math.floor(math.log10((high - low) / 5))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (power * factor) <= 5.5)
+    most = 8 if snug else 5.5
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (power * factor) <= most)
     steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
     ticks = tuple(index * step for index in steps)
-    if snug:
-        return Scale(label, low, high, tuple(tick for tick in ticks if low <= tick <= high), show)
-    return Scale(label, ticks[0], ticks[-1], ticks, show)
+    if not snug:
+        # Just under zero, a whole step would show values that may be impossible, such as -5,000%.
+        low, high = low if -step / 2 < low < 0 < high else ticks[0], ticks[-1]
+    return Scale(label, low, high, tuple(tick for tick in ticks if low <= tick <= high), show)
 
 
 def log_scale(label: str, values: Iterable[float | None], show: words.Format = plain_tick) -> Scale:
@@ -63,7 +74,7 @@ def deviate_scale(label: str, smallest: float, largest: float) -> Scale:
     low = max((tick for tick in rounds[:-3] if tick <= smallest), default=rounds[0])
     high = min((tick for tick in rounds if tick >= largest and tick > low), default=rounds[-1])
     ticks = tuple(tick for tick in rounds if low <= tick <= high)
-    return Scale(label, low, high, ticks, words.exact_percent, NormalDist().inv_cdf)
+    return Scale(label, low, high, ticks, rate_tick, NormalDist().inv_cdf)
 
 
 @dataclass(frozen=True)

@@ -107,14 +107,23 @@ def _rows_frame(
     labels: Sequence[str], values: Sequence[str], scale: Scale, references: Mapping[str, float]
 ) -> tuple[Frame, list[float], list[str]]:
     """The frame, each row's height and everything but the marks. Long labels go above their rows."""
-    widest = max(map(svg.text_width, labels), default=0)
-    above = widest > 150
-    step = 32 if above else 22 if len(labels) <= 16 else 16
+    many = len(labels) > 16
+    size = 10.5 if many else 12
+    widest = max((svg.text_width(label, size) for label in labels), default=0)
+    above = widest > (190 if many else 150)
+    step = 32 if above else 16 if many else 22
     top = 26 + 13 * max(len(references), 1)
     right = svg.WIDTH - 14 - max((svg.text_width(value, 11) for value in values), default=0)
     frame = Frame(14 if above else round(widest) + 14, top, round(right), top + step * len(labels) + 4, scale)
     heights = [top + step * (index + 1) - (8 if above else step / 2 - 2) for index in range(len(labels))]
-    parts = [frame.grid(), frame.titles()]
+    stripes = "".join(
+        f"M0 {top + 2 + step * index}h{svg.WIDTH}v{step}H0" for index in range(1, len(labels), 2)
+    )
+    parts = [
+        svg.element("path", d=stripes, fill="#f3f6f9") if many or above else "",
+        frame.grid(),
+        frame.titles(),
+    ]
     for index, (name, value) in enumerate(references.items()):
         x, half = frame.across(value), svg.text_width(name, 11) / 2
         middle = min(max(x, half), svg.WIDTH - half)
@@ -126,7 +135,7 @@ def _rows_frame(
         if above:
             parts.append(svg.text(0, y - 9, svg.fitted(label, svg.WIDTH)))
         else:
-            parts.append(svg.text(frame.left - 10, y + 4, label, "end"))
+            parts.append(svg.text(frame.left - 10, y + 4, label, "end", font_size=size))
         parts.append(svg.text(svg.WIDTH, y + 4, shown, "end", font_size=11))
     return frame, heights, parts
 

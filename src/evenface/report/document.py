@@ -25,12 +25,13 @@ Rows = list[list[str | Cell]]
 
 
 def estimate_cell(estimate: Estimate, show: words.Format = words.percent) -> Cell:
-    """The value, then its interval, then a rate's counts or why a figure is missing."""
+    """The value, then its interval or why there is nothing, then a rate's counts."""
+    notes = [words.interval(estimate, show)]
     if isinstance(estimate, Rate):
-        last = words.out_of(estimate)
-    else:
-        last = shorten(estimate.reason or "", 120, placeholder=" …") if estimate.value is None else ""
-    return Cell(words.value(estimate, show), tuple(filter(None, (words.interval(estimate, show), last))))
+        notes.append(words.out_of(estimate))
+    elif estimate.value is None and not notes[0]:
+        notes.append(shorten(estimate.reason or "", 120, placeholder=" …"))
+    return Cell(words.value(estimate, show), tuple(filter(None, notes)))
 
 
 @dataclass(frozen=True)

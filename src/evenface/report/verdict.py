@@ -1,37 +1,14 @@
 """An audit's answer in plain sentences. A gap is claimed only where the audit found it beyond chance."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 from evenface.model.audit import Audit, Gate, OperatingPoint, System
 from evenface.model.estimates import Estimate, Rate
 from evenface.report import words
+from evenface.report.audit_parts.kinds import KINDS, Kind, established, measured, point_name
 from evenface.report.terminal import one_line
 
-
-@dataclass(frozen=True)
-class Kind:
-    """One of the two errors. `key` is its field in the audit."""
-
-    key: str
-    name: str
-    errors: str
-    meaning: str
-    attempt: str
-    verb: str
-
-    def of(self, rates: object) -> Rate:
-        rate: Rate = getattr(rates, self.key)
-        return rate
-
-
-FMR = Kind(
-    "fmr", "False match rate (FMR)", "false matches", "the wrong person accepted", "impostor", "succeed"
-)
-FNMR = Kind(
-    "fnmr", "False non-match rate (FNMR)", "false non-matches", "the right person refused", "genuine", "fail"
-)
-KINDS = (FMR, FNMR)
+_FEW = 10  # errors, below which counts are told as they are: “1 in 1,800” would sound surer
 
 
 def verdict(audit: Audit) -> str:
@@ -46,7 +23,7 @@ def verdict_paragraphs(audit: Audit) -> list[str]:
     else:
         first, rest = _overview(audit), [_brief(audit, system) for system in audit.systems]
     if audit.provenance.simulated:
-        first = f"In this simulated data, {first[0].lower()}{first[1:]}"
+        first = _after("On simulated people", first)
     if any(system.counts.people is None and system.group_counts for system in audit.systems):
         rest.append("The input names no people, so every interval and test here is surer than it should be.")
     return [first, *rest]
@@ -64,35 +41,37 @@ def gate_sentence(gate: Gate) -> str:
     )
 
 
-def point_name(target_fmr: float | None, threshold: float | None) -> str:
-    if target_fmr is None:
-        return f"threshold {words.score(threshold)}"
-    return f"target FMR {words.exact_percent(target_fmr)}"
-
-
-def established(point: OperatingPoint, kind: Kind) -> bool:
-    return kind.key in point.gaps and point.gaps[kind.key].beyond_chance
-
-
-def measured(point: OperatingPoint, kind: Kind) -> dict[str, Rate]:
-    """The groups that have this rate."""
-    rates = {name: kind.of(group) for name, group in point.groups.items()}
-    return {name: rate for name, rate in rates.items() if rate.value is not None}
+def _after(clause: str, sentence: str) -> str:
+    return f"{clause}, {sentence[0].lower()}{sentence[1:]}"
 
 
 def _system_paragraphs(audit: Audit, system: System) -> list[str]:
     point = system.operating_points[audit.headline]
-    gaps = [_gap(point, kind, explain=True) for kind in _compared(point)]
     overall = " ".join(filter(None, [_overall(point), same_group_sentence(audit, point)]))
-    if not gaps:
-        return [overall, _why_no_comparison(point)]
-    return list(filter(None, [*map(" ".join, gaps), _elsewhere(system, point), overall]))
+    gaps = [" ".join(gap) for gap in _gaps(system, point, explain=True)]
+    return [*gaps, overall] if gaps else [overall, _why_no_comparison(point)]
+
+
+def _gaps(system: System, headline: OperatingPoint, *, explain: bool) -> list[list[str]]:
+    """Sentences on each error, established gaps first, even one that only another operating point shows."""
+    claimed, undecided = [], []
+    for kind in _compared(headline):
+        showing = [point for point in system.operating_points if established(point, kind)]
+        if established(headline, kind):
+            claimed.append(_gap(headline, kind, explain=explain))
+        elif showing:
+            nearest = min(showing, key=lambda point: abs((point.threshold or 0) - (headline.threshold or 0)))
+            claim, size = _gap(nearest, kind, explain=explain)
+            there, here = (point_name(point.target_fmr, point.threshold) for point in (nearest, headline))
+            claimed.append([_after(f"At {there}", claim), size, f"At {here} no such gap is established."])
+        else:
+            undecided.append(_gap(headline, kind, explain=explain))
+    return claimed + undecided
 
 
 def _compared(point: OperatingPoint) -> list[Kind]:
-    """The errors on which two groups or more were measured, established gaps first."""
-    kinds = [kind for kind in KINDS if len(measured(point, kind)) > 1]
-    return sorted(kinds, key=lambda kind: not established(point, kind))
+    """The errors on which two groups or more were measured."""
+    return [kind for kind in KINDS if len(measured(point, kind)) > 1]
 
 
 def _overview(audit: Audit) -> str:
@@ -104,20 +83,39 @@ def _overview(audit: Audit) -> str:
     if not any(map(_compared, points.values())):
         return f"This audit covers {total} systems, and cannot compare groups."
     if not uneven:
+        others = [point for system in audit.systems for point in system.operating_points]
+        if any(established(point, kind) for point in others for kind in KINDS):
+            name = point_name(first.target_fmr, first.threshold)
+            return (
+                "Errors differ between groups by more than chance at some operating points, "
+                f"though no gap is established at {name}."
+            )
         return f"{where}, the data neither establishes nor rules out a gap between groups.{_thin(first)}"
     which = "both systems" if total == 2 else f"all {total} systems"
     if len(uneven) < total:
         which = f"{len(uneven)} of the {total} systems: {words.listing(uneven)}"
-    return f"{where}, errors differ between groups by more than chance in {which}.{_thin(first)}"
+    return (
+        f"{where}, errors differ between groups by more than chance in {which}.{_worst(points)}{_thin(first)}"
+    )
+
+
+def _worst(points: dict[str, OperatingPoint]) -> str:
+    """Each system's worst group in its first established gap, if it is in the surest pair too."""
+    systems: dict[str, list[str]] = {}
+    for name, point in points.items():
+        gap = next((point.gaps[kind.key] for kind in KINDS if established(point, kind)), None)
+        if gap and gap.surest and gap.surest[0] == gap.worst:
+            systems.setdefault(gap.surest[0], []).append(name)
+    groups = [f"{group} in {words.listing(names, 4)}" for group, names in systems.items()]
+    return f" The group that fares worst is {'; '.join(groups)}." if groups else ""
 
 
 def _brief(audit: Audit, system: System) -> str:
     """One system among several. The second gap keeps only its first sentence, and among many both do."""
     point = system.operating_points[audit.headline]
-    gaps = [_gap(point, kind, explain=system is audit.systems[0]) for kind in _compared(point)]
-    first, *second = gaps or [[_overall(point)]]
+    first, *second = _gaps(system, point, explain=system is audit.systems[0]) or [[_overall(point)]]
     sentences = [*(first if len(audit.systems) <= 4 else first[:1]), *(gap[0] for gap in second)]
-    sentences += [_elsewhere(system, point), same_group_sentence(audit, point)]
+    sentences.append(same_group_sentence(audit, point))
     return f"{system.name}: {' '.join(filter(None, sentences))}"
 
 
@@ -146,7 +144,7 @@ def _gap(point: OperatingPoint, kind: Kind, *, explain: bool) -> list[str]:
     )
     size = _by_how_much(ratio)
     if (higher, lower) == (gap.worst, gap.best):
-        return [claim, f"{gap.worst} fares worst{size and f', at {size}'}."]
+        return [claim, f"The group that fares worst is {gap.worst}{size and f', at {size}'}."]
     return [
         claim,
         f"That is the surest gap. As measured, {best} fares best and {worst} worst{size and f', at {size}'}.",
@@ -162,7 +160,7 @@ def _by_how_much(ratio: Estimate | None) -> str:
         limits = words.interval(ratio, words.number)
         return f"{words.number(ratio.value)} times the lowest rate{limits and f' (95% interval {limits})'}"
     if ratio and ratio.low is not None and ratio.low > 1:
-        return f"{words.number(ratio.low)} or more times the lowest rate (95% interval)"
+        return f"{words.number(ratio.low)} or more times the lowest rate (with 95% confidence)"
     return ""
 
 
@@ -172,7 +170,7 @@ def _how_often(rate: Rate, kind: Kind) -> str:
         return f"no {kind.attempt} attempts were measured"
     if rate.errors == 0:
         return f"none of {attempts} {kind.verb}ed"
-    if rate.value >= 0.995:
+    if rate.value >= 0.995 or rate.errors < _FEW:
         return f"{rate.errors:,} of {attempts} {kind.verb}ed"
     ending = "s" if rate.value <= 0.1 else ""
     return f"about {words.one_in(rate.value)} {kind.attempt} attempts {kind.verb}{ending}"
@@ -182,7 +180,7 @@ def _against(rate: Rate, higher: Rate) -> str:
     """The lower rate of two, out of 100 if the higher one is."""
     if not rate.value:
         return f"none of {rate.trials:,} did"
-    if rate.value >= 0.995:
+    if rate.value >= 0.995 or rate.errors < _FEW:
         return f"{words.out_of(rate)} did"
     if rate.value >= 0.045 and (higher.value or 0) > 0.1:
         return f"about {100 * rate.value:.0f} in 100 do"
@@ -216,17 +214,6 @@ def _why_no_comparison(point: OperatingPoint) -> str:
     if not point.groups:
         return "The input names no groups, so this audit says nothing about bias."
     return "Fewer than two groups could be measured, so this audit says nothing about gaps between groups."
-
-
-def _elsewhere(system: System, headline: OperatingPoint) -> str:
-    """Gaps that the headline's operating point does not show must not pass unmentioned."""
-    found = []
-    for kind in KINDS:
-        points = [point for point in system.operating_points if established(point, kind)]
-        if points and not established(headline, kind):
-            names = words.listing([point_name(point.target_fmr, point.threshold) for point in points], 4)
-            found.append(f"At {names}, {kind.errors} do differ between groups by more than chance.")
-    return " ".join(found)
 
 
 def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:

@@ -2,10 +2,11 @@
 
 from evenface.model.audit import OperatingPoint
 from evenface.report import words
+from evenface.report.audit_parts.kinds import KINDS, established, measured
 from evenface.report.audit_parts.view import View, name_of
 from evenface.report.document import Cell, Figure, Rows, Table, estimate_cell
 from evenface.report.heatmap import heatmap
-from evenface.report.verdict import KINDS, established, measured, same_group_sentence
+from evenface.report.verdict import same_group_sentence
 
 # Key: name, meaning, how it is written.
 _OF_ONE_RATE: dict[str, tuple[str, str, words.Format]] = {
@@ -90,6 +91,8 @@ def disparity_tables(point: OperatingPoint) -> list[Table]:
         if key in found
     ]
     note = "Noise alone moves every measure away from “no gap”, the more so with few errors or many groups."
+    if any(item.value is None for item in found.values()):
+        note += " A group with no errors leaves a ratio undefined; its lower limit still holds."
     if any(len(measured(point, kind)) < len(point.groups) for kind in KINDS):
         note += " A group with no pairs of a kind is left out of the measures that need them."
     return [

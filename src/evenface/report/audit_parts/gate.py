@@ -3,8 +3,9 @@
 from evenface.model.audit import Audit, GateCheck, Outcome
 from evenface.model.estimates import Estimate
 from evenface.report import words
+from evenface.report.audit_parts.kinds import point_name
 from evenface.report.document import Callout, Cell, Table, Tone, estimate_cell
-from evenface.report.verdict import gate_sentence, point_name
+from evenface.report.verdict import gate_sentence
 
 # Worst first, which is the order of the rows.
 _OUTCOMES: dict[Outcome, tuple[str, Tone]] = {

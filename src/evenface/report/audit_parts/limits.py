@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from evenface.model.audit import Audit, OperatingPoint
 from evenface.model.estimates import Finding
 from evenface.report import words
+from evenface.report.audit_parts.kinds import KINDS, measured
 from evenface.report.audit_parts.view import capitalised, name_of
 from evenface.report.document import Bullets, Section, Table
 from evenface.report.sections import findings_table
-from evenface.report.verdict import KINDS, measured
 
 
 def subtitle(audit: Audit) -> str:
@@ -16,7 +16,8 @@ def subtitle(audit: Audit) -> str:
     counts, groups = first.counts, len(first.group_counts)
     parts = [
         words.listing([system.name for system in audit.systems], 4),
-        words.plural(groups, "group") + (f" by “{audit.attribute}”" if audit.attribute else "")
+        words.plural(groups, "group")
+        + (f" by “{audit.attribute}”" if audit.attribute not in (None, "group") else "")
         if groups
         else "",
     ]

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from evenface.model.audit import OperatingPoint, Rates, System
 from evenface.report import words
+from evenface.report.audit_parts.kinds import KINDS, Kind, established
 from evenface.report.audit_parts.view import View, capitalised, name_of
 from evenface.report.charts import Row, interval_chart
 from evenface.report.document import Cell, Figure, Plot, Rows, Table, estimate_cell
-from evenface.report.verdict import KINDS, Kind, established
 
 
 def rates_figure(view: View, point: OperatingPoint, *, every_group: bool = False) -> Figure | None:
@@ -76,8 +76,11 @@ def ratio_cell(point: OperatingPoint, kind: Kind) -> Cell:
     if ratio is None or words.value(ratio) == words.NOT_MEASURED:
         return Cell(words.NOT_MEASURED)
     sure = established(point, kind)
-    notes = (words.interval(ratio, words.times), "beyond chance" if sure else "not established")
-    return Cell(words.value(ratio, words.times), tuple(filter(None, notes)), "bad" if sure else "")
+    value, limits = words.value(ratio, words.times), words.interval(ratio, words.times)
+    if ratio.value is None and sure:
+        value, limits = limits, "the lowest has no errors"
+    notes = (limits, "beyond chance" if sure else "not established")
+    return Cell(value, tuple(filter(None, notes)), "bad" if sure else "")
 
 
 def summary_table(title: str, first: str, points: Sequence[tuple[Cell, OperatingPoint]]) -> Table:

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from evenface.model.audit import Curve, Curves
 from evenface.report import words
+from evenface.report.audit_parts.kinds import KINDS
 from evenface.report.audit_parts.view import View, name_of
 from evenface.report.axes import linear_scale
 from evenface.report.document import Cell, Figure, Rows, Slider, Table
 from evenface.report.histograms import Histogram, histogram_plots
-from evenface.report.verdict import KINDS
 
 T = TypeVar("T")
 

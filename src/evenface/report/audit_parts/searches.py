@@ -1,5 +1,8 @@
 """Identification: searching a gallery for a face."""
 
+from collections.abc import Sequence
+
+from evenface.model.audit import System
 from evenface.model.identification import GallerySize, Identification, SearchPoint
 from evenface.report import words
 from evenface.report.audit_parts.view import View
@@ -23,37 +26,42 @@ def search_blocks(view: View) -> list[Block]:
     figures = [_groups_figure(view, largest, point) for point in points]
     return [
         "A search compares one face with everyone enrolled, so it has more chances to go wrong than one "
-        "check, and more as the gallery grows. Nothing here tells how a larger gallery than these would do.",
+        "check, and more as the gallery grows.",
         _sizes_figure(found),
-        words.sentence(found.protocol),
+        " ".join([words.sentence(found.protocol), *_unmeasured(found)]),
+        largest_searches_table(view.system),
         _rank_one_table(view, found),
         *figures[-1:],
         Section("Searches by group at the other targets", figures[:-1], folded=True),
     ]
 
 
-def searches_table(found: Identification | None) -> Table | None:
-    if found is None:
-        return None
-    rows: Rows = []
-    for gallery in found.galleries:
-        for point in gallery.operating_points:
-            target = words.exact_percent(point.target_fpir)
-            if point.overall is None:
-                rows.append(
-                    [
-                        words.count(gallery.size),
-                        target,
-                        "none",
-                        Cell(words.NOT_MEASURED, (point.reason or "",)),
-                        words.NOT_MEASURED,
-                    ]
-                )
-            else:
-                rates = map(estimate_cell, (point.overall.fpir, point.overall.fnir))
-                rows.append([words.count(gallery.size), target, words.score(point.threshold), *rates])
-    headers = ["People enrolled", "Target FPIR", "Threshold", *(name for name, _ in _RATES.values())]
-    return Table("Searches by gallery size", headers, rows)
+def largest_searches_table(system: System) -> Table | None:
+    return _searches_table(system.identification.galleries[-1:]) if system.identification else None
+
+
+def _searches_table(galleries: Sequence[GallerySize]) -> Table:
+    points = [(gallery, point) for gallery in galleries for point in gallery.operating_points]
+    rows: Rows = [
+        [
+            words.count(gallery.size),
+            Cell(words.exact_percent(point.target_fpir), (f"threshold {words.score(point.threshold)}",)),
+            *map(estimate_cell, (point.overall.fpir, point.overall.fnir)),
+        ]
+        for gallery, point in points
+        if point.overall
+    ]
+    headers = ["People enrolled", "Target FPIR", *(name for name, _ in _RATES.values())]
+    return Table("Searches against a gallery", headers, rows)
+
+
+def _unmeasured(found: Identification) -> list[str]:
+    points = (point for gallery in found.galleries for point in gallery.operating_points if not point.overall)
+    reasons = {point.target_fpir: point.reason for point in points}
+    return [
+        f"Target FPIR {words.exact_percent(target)} was not measured: {why}."
+        for target, why in reasons.items()
+    ]
 
 
 def _sizes_figure(found: Identification) -> Figure:
@@ -72,7 +80,7 @@ def _sizes_figure(found: Identification) -> Figure:
     if rows:
         plots.append(interval_chart(_RATES["fnir"][0], rows, _RATES["fnir"][1]))
     caption = "Further right is worse. Each threshold aims the rate of strangers found at the target FPIR."
-    return Figure("Searches as the gallery grows.", caption, plots, searches_table(found), table_open=True)
+    return Figure("Searches as the gallery grows.", caption, plots, _searches_table(found.galleries))
 
 
 def _rank_one_table(view: View, found: Identification) -> Table:

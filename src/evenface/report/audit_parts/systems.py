@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from evenface.model.audit import Audit, Difference, PointDifference
 from evenface.report import svg, words
+from evenface.report.audit_parts.kinds import KINDS
 from evenface.report.audit_parts.rates import summary_table
 from evenface.report.audit_parts.tradeoff import det_plot, det_scales, roc_plot, trace
 from evenface.report.audit_parts.view import View, capitalised, name_of
 from evenface.report.charts import Row, interval_chart
 from evenface.report.document import Block, Cell, Figure, Rows, Section, Table, estimate_cell
-from evenface.report.verdict import KINDS
 
 _PAIRED = (
     "Both systems are measured on the same people, which the intervals allow for. "

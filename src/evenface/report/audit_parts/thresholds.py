@@ -2,10 +2,10 @@
 
 from evenface.model.audit import HeldOutRates, OperatingPoint
 from evenface.report import words
+from evenface.report.audit_parts.kinds import KINDS
 from evenface.report.audit_parts.view import View, name_of
 from evenface.report.charts import Row, interval_chart
 from evenface.report.document import Block, Figure, Rows, Table, estimate_cell
-from evenface.report.verdict import KINDS
 
 
 def policies_table(view: View, point: OperatingPoint) -> Table | None:
@@ -27,8 +27,7 @@ def policies_table(view: View, point: OperatingPoint) -> Table | None:
     headers = [f"{kind.key.upper()}, {rule}" for kind in KINDS for rule in ("one threshold", "own threshold")]
     note = (
         f"The one threshold is {words.score(one.overall.threshold)}. Thresholds are means over the folds: "
-        "each fold is judged at thresholds set on the others, so these rates differ a little from those "
-        "above."
+        "each fold is judged at thresholds set on the others, so these rates differ from those above."
     )
     return Table(
         f"One threshold or each group's own, at {name_of(point)}",

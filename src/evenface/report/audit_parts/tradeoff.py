@@ -8,10 +8,9 @@ from evenface.model.audit import Band, Curve, Curves, Rates
 from evenface.report import svg, words
 from evenface.report.audit_parts.scores import SAMPLED, spread
 from evenface.report.audit_parts.view import View, name_of
-from evenface.report.axes import Frame, Scale, deviate_scale, linear_scale, log_scale, xy_frame
+from evenface.report.axes import Frame, Scale, deviate_scale, linear_scale, log_scale, rate_tick, xy_frame
 from evenface.report.document import Figure, Plot, Rows, Table, estimate_cell
 
-_FACETS = 4  # in one plot, two by two
 _FACETS_CAPTION = (
     "The shading joins the 95% limits of both rates, threshold by threshold. Grey is the overall curve. "
     "Hollow marks are the other operating points; one with no errors of a kind has no place on these axes."
@@ -60,13 +59,13 @@ def tradeoff_figures(view: View, curves: Curves) -> list[Figure]:
         }
     caption = (
         "Each curve shows both errors at every threshold, as far as the data goes. In the DET plot lower and "
-        f"further left is better; in the ROC plot, higher. The marks are at {name_of(view.headline)}: where "
-        "they lie apart, one threshold treats the groups differently. The shading is the overall 95% band."
+        "further left is better; in the ROC plot, higher. The marks show where the one threshold for "
+        f"{name_of(view.headline)} puts each group. The shading is the overall 95% band."
     )
     if len(named) < len(traces):
         caption += " The groups with the highest and lowest rates are in colour."
     if any(curve.exact_from for curve in by_group.values()):
-        caption += f" {SAMPLED}"
+        caption += f" {SAMPLED} The bands stop there."
     scales, table = det_scales(traces), _bands_table(by_group)
     if scales is None:
         caption += " There is no DET plot, because no threshold gives both kinds of error."
@@ -74,7 +73,8 @@ def tradeoff_figures(view: View, curves: Curves) -> list[Figure]:
     title = "The trade-off between the two errors."
     if scales is None or len(groups) < 2:
         return [Figure(title, caption, plots, table)]
-    facets = [_facets(groups[i : i + _FACETS], overall, scales) for i in range(0, len(groups), _FACETS)]
+    size = 2 if len(groups) <= 4 else 4
+    facets = [_facets(groups[i : i + size], overall, scales) for i in range(0, len(groups), size)]
     return [
         Figure(title, caption, plots, None),
         Figure("Each group's DET curve.", _FACETS_CAPTION, facets, table),
@@ -113,7 +113,7 @@ def roc_plot(traces: Sequence[Trace], named: set[str]) -> Plot:
         for t in traces
     ]
     points = [point for trace in flipped for point in trace.points if point[0] > 0]
-    x = log_scale("false match rate (FMR), log scale", [0.1, 1, *(x for x, _ in points)], words.exact_percent)
+    x = log_scale("false match rate (FMR), log scale", [0.1, 1, *(x for x, _ in points)], rate_tick)
     y = linear_scale("true positive rate (TPR)", [0.99, 1, *(y for _, y in points)], words.exact_percent)
     key, top = svg.legend([(trace.name, trace.style) for trace in traces if trace.name in named], 22)
     frame = xy_frame(x, y, top + 8, 280)
@@ -158,7 +158,7 @@ def _facets(traces: Sequence[Trace], overall: Trace, scales: tuple[Scale, Scale]
         left, top = svg.WIDTH / 2 * (index % 2), 42 + 170 * (index // 2)
         frame = Frame(round(left + margin), top, left + svg.WIDTH / 2 - 12, top + 130, *scales)
         parts += [
-            svg.text(frame.left, top - 6, svg.fitted(trace.name, frame.right - frame.left + 10)),
+            svg.text(frame.right, top - 6, svg.fitted(trace.name, svg.WIDTH / 2 - 14), "end"),
             frame.grid(9),
             svg.line(_placed(frame, overall.points, 8), svg.FAINT),
             _band(frame, trace),

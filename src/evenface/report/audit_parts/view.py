@@ -6,8 +6,8 @@ from itertools import chain
 from typing import TypeVar
 
 from evenface.model.audit import Audit, OperatingPoint, System
+from evenface.report.audit_parts.kinds import KINDS, point_name
 from evenface.report.svg import Style, group_styles
-from evenface.report.verdict import KINDS, point_name
 
 T = TypeVar("T")
 

@@ -31,11 +31,16 @@ def _pairs(title: str, pairs: Sequence[WorstPair], thumbnails: Mapping[str, byte
         faces = pair.faces or ()
         place = "" if pair.row is None else f"row {pair.row}"
         if pair.face_rows:
-            place = ", ".join(filter(None, [place, "face rows {} and {}".format(*pair.face_rows)]))
+            place = ", ".join(filter(None, [place, "embeddings {} and {}".format(*pair.face_rows)]))
         photos = tuple(thumbnails[face] for face in faces if face in thumbnails)
         cells = [Cell(place, faces), Cell(_both(pair.people) or "unknown", photos=photos)]
         rows.append([*cells, Cell(_both(pair.groups)), Cell(words.score(pair.score))])
-    return Table(title, ["In the input", "People", "Group", "Score"], rows, text_columns=3)
+    note = (
+        "Embeddings are counted from 0, among the faces kept."
+        if any(pair.face_rows for pair in pairs)
+        else ""
+    )
+    return Table(title, ["In the input", "People", "Group", "Score"], rows, note, text_columns=3)
 
 
 def _people(title: str, people: Sequence[WorstPerson]) -> Table:

@@ -18,9 +18,9 @@ for (const button of document.querySelectorAll("button.save")) {
   });
 }
 
-// A folded system would be missing from the paper copy.
+// A folded system, or a note on the data, must not be missing from the paper copy.
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll(".part > details")) details.open = true;
+  for (const details of document.querySelectorAll(".part > details, #part-2 details")) details.open = true;
 });
 
 // The same wording as percent() in report/words.py.
