@@ -78,7 +78,8 @@ def test_a_gap_at_another_operating_point_leads():
 
 def test_several_systems_and_the_gate():
     first, old, new, gate = verdict(uneven()).splitlines()
-    assert first.endswith(f"{CLAIM} in both systems. The group that fares worst is high in old and new.")
+    assert f"{CLAIM} in both systems." in first
+    assert first.endswith("For false matches, the group that fares worst is high in old and new.")
     assert old.startswith("old: False matches") and "for high;" in old
     assert new.startswith("new: False matches differ")
     assert gate.startswith("Gate failed")

@@ -100,14 +100,17 @@ def _overview(audit: Audit) -> str:
 
 
 def _worst(points: dict[str, OperatingPoint]) -> str:
-    """Each system's worst group in its first established gap, if it is in the surest pair too."""
-    systems: dict[str, list[str]] = {}
-    for name, point in points.items():
-        gap = next((point.gaps[kind.key] for kind in KINDS if established(point, kind)), None)
-        if gap and gap.surest and gap.surest[0] == gap.worst:
-            systems.setdefault(gap.surest[0], []).append(name)
-    groups = [f"{group} in {words.listing(names, 4)}" for group, names in systems.items()]
-    return f" The group that fares worst is {'; '.join(groups)}." if groups else ""
+    """Each system's worst group where its gap is established and the surest, for the first such error."""
+    for kind in KINDS:
+        systems: dict[str, list[str]] = {}
+        for name, point in points.items():
+            gap = point.gaps.get(kind.key)
+            if gap and gap.beyond_chance and gap.surest and gap.surest[0] == gap.worst:
+                systems.setdefault(gap.surest[0], []).append(name)
+        if systems:
+            groups = "; ".join(f"{group} in {words.listing(names, 4)}" for group, names in systems.items())
+            return f" For {kind.errors}, the group that fares worst is {groups}."
+    return ""
 
 
 def _brief(audit: Audit, system: System) -> str:

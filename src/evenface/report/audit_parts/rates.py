@@ -100,7 +100,11 @@ def summary_table(title: str, first: str, points: Sequence[tuple[Cell, Operating
         ]
         for label, point in points
     ]
-    return Table(title, headers, rows)
+    note = (
+        "“Beyond chance” allows for every comparison in this report, so a ratio's own interval can lie "
+        "above 1 while its gap is not established."
+    )
+    return Table(title, headers, rows, note if compared else "")
 
 
 def points_table(view: View) -> Table | None:
