@@ -25,9 +25,17 @@ def gini_change(after: Bounds, before: Bounds, correlation: Floats, z: float, se
         return Estimate(None, None, None, "there are no false matches")
     shared, own = np.random.default_rng(seed).standard_normal((2, _DRAWS, int(known.sum())))
     paired = correlation * shared + np.sqrt(1 - correlation**2) * own
-    drawn = gini(after.draw(paired) + 1e-300) - gini(before.draw(shared) + 1e-300)
+    new, old = after.draw(paired) + 1e-300, before.draw(shared) + 1e-300
     value = float(gini(after.value) - gini(before.value))
-    # Noise inflates a small Gini more than a large one, which moves the draws off the value. Allow for both.
-    low, centre, high = np.quantile(drawn, special.ndtr([-z, 0, z]))
-    low, high = min(low, low + value - centre), max(high, high + value - centre)
+    low, centre, high = np.quantile(gini(new) - gini(old), special.ndtr([-z, 0, z]))
+    low = min(low, value + low - centre - _inflation(after.value, new))
+    high = max(high, value + high - centre + _inflation(before.value, old))
     return estimate(value, max(low, -1.0), min(high, 1.0))
+
+
+def _inflation(rates: Floats, drawn: Floats) -> float:
+    """Noise alone makes rates look unequal. This is how far Gini falls once their variance is rid of it."""
+    low, high = np.quantile(drawn, special.ndtr([-1, 1]), axis=0)
+    noise = np.mean(((high - low) / 2) ** 2)
+    real = max(0.0, 1 - noise / max(rates.var(ddof=1), 1e-300))
+    return float(gini(rates) * (1 - np.sqrt(real)))
