@@ -89,11 +89,11 @@ def _too_few_errors(part: Contents) -> Iterator[Finding]:
     targets = [target for target in DEFAULT_TARGETS if target * min(trials.values()) < FEWEST_ERRORS]
     if targets:
         thin = [name for name, count in trials.items() if min(targets) * count < FEWEST_ERRORS]
-        fewest = min(trials, key=trials.__getitem__)
+        fewest, needed = min(trials, key=trials.__getitem__), math.ceil(FEWEST_ERRORS / max(targets))
         yield Finding(
             "too-few-errors",
             "warning",
             f"Fewer than {FEWEST_ERRORS} false matches are expected at FMR {min(targets):g} in "
             f"{words.listing(thin)}. With {words.plural(trials[fewest], 'impostor pair')}, {fewest} cannot "
-            f"support FMR {max(targets):g} or below; that takes {math.ceil(FEWEST_ERRORS / max(targets)):,} or more.",
+            f"support FMR {max(targets):g} or below; that takes {needed:,} or more.",
         )

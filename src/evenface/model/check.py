@@ -8,7 +8,7 @@ from evenface.model.estimates import Finding, Provenance
 
 @dataclass(frozen=True)
 class Census:
-    """What the input holds, scored or not. A group's pairs have both faces in it. None: the input does not say."""
+    """Counts, scored or not. A group's pairs have both faces in it. None: the input does not say."""
 
     people: int | None
     faces: int | None

@@ -5,7 +5,7 @@ import numpy as np
 from evenface.read.dialect import SPACES
 from evenface.read.pair_columns import PairColumns
 from evenface.read.table import Stream
-from evenface.read.values import label_share, label_words, number_share
+from evenface.read.values import label_share, number_share
 
 
 def bob_columns(stream: Stream, layout: str | None) -> PairColumns:
@@ -29,7 +29,7 @@ def bob_columns(stream: Stream, layout: str | None) -> PairColumns:
 
 def _is_label_then_score(stream: Stream) -> bool:
     labels, scores = stream.head.frame.get_columns()
-    return label_words(labels).is_in(["1", "+1", "-1"]).mean() == 1 and label_share(scores) < 1
+    return label_share(labels, ("1", "+1", "-1")) == 1 and label_share(scores) < 1
 
 
 def _has_ids(stream: Stream) -> bool:

@@ -39,8 +39,9 @@ class Coder:
         self._codes = Growing(np.int32)
 
     def add(self, frame: pl.DataFrame) -> None:
-        coded = [as_text(frame[name]).cast(self._type).to_physical().fill_null(0) for name in self.columns]
-        self._codes.add(np.stack([column.to_numpy() for column in coded], axis=1))
+        coded = (as_text(frame[name]).cast(self._type).to_physical() for name in self.columns)
+        filled = (column.fill_null(0) if column.has_nulls() else column for column in coded)
+        self._codes.add(np.stack([column.to_numpy() for column in filled], axis=1))
 
     def finish(self, *, as_written: bool = False) -> Labels:
         codes = self._codes.array()

@@ -20,6 +20,8 @@ _HEAD_BYTES = 2**18
 
 def open_delimited(file: File, columns: Sequence[str] = (), *, ragged: bool, keeps_blanks: bool) -> Stream:
     dialect = replace(sniff(file, columns, ragged=ragged), keeps_blanks=keeps_blanks)
+    if keeps_blanks and not dialect.headed:
+        dialect = replace(dialect, first_row=1)
 
     def batches(names: Sequence[str], size: int | None = None) -> Iterator[Table]:
         below = (block.from_row(dialect.first_row) for block in blocks(file, size))

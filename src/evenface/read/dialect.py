@@ -47,7 +47,7 @@ def csv_rows(text: str, separator: str, *, strict: bool) -> "csv._reader":  # ty
 def sniff(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> Dialect:
     """`columns` names the columns of a file without a header. `ragged` allows a list's uneven lines."""
     text = _first_lines(file)
-    samples = {separator: _sample(text, separator) for separator in SEPARATORS}
+    samples = {separator: _sample(text, separator) for separator in SEPARATORS if separator in text + "\t"}
     separator = max(samples, key=lambda each: _fit(each, list(samples[each].values()), len(columns)))
     lines, rows = list(samples[separator]), list(samples[separator].values())
     if not rows:
@@ -129,7 +129,7 @@ def _is_header(row: list[str], columns: Sequence[str], ragged: bool) -> bool:
         return all(cell.strip() and not headers.is_value(cell) for cell in row)
     numbers = [cell.strip() for cell in row if headers.is_number(cell)]
     counting = numbers == [str(index) for index in range(len(numbers))]  # as pandas names an array's columns
-    return not numbers or (counting and len(numbers) > 1 and len(row) > 2)
+    return not numbers or (counting and (len(numbers) > 2 or (not row[0] and len(row) > 1)))
 
 
 def _starts_with_row_names(header: list[str], below: list[list[str]]) -> bool:

@@ -9,7 +9,7 @@ from evenface.model.data import MISSING, EmbeddedFaces, Embeddings, Faces, Label
 from evenface.model.errors import InputError
 from evenface.model.estimates import Finding, InputFile
 from evenface.model.options import ReadOptions, Source, several
-from evenface.read.codes import concatenate, relabel
+from evenface.read.codes import concatenate, cross, in_several, relabel
 from evenface.read.embeddings import read_embeddings
 from evenface.read.faces import read_faces
 from evenface.read.groups import crossed
@@ -109,4 +109,7 @@ def _grouped_by_list(
         codes[part.face_rows] = number
     attributes: dict[str, Labels] = {"file": relabel(codes, names)}
     attributes |= {name: values for name, values in faces.attributes.items() if name != "group"}
-    return replace(faces, attributes=attributes, group=crossed(attributes, names[0]))
+    person = faces.person
+    if len(in_several(person, codes)):  # RFW's ids recur across races
+        person = cross(relabel(codes + 1, ["unlisted", *names]), person)
+    return replace(faces, person=person, attributes=attributes, group=crossed(attributes, names[0]))

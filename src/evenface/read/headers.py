@@ -75,11 +75,13 @@ def commonest(values: Iterable[int]) -> int:
 
 def header_index(rows: Sequence[Row]) -> int:
     """The first row with the most sure names, else the first that is about as full as the rest."""
-    least = commonest(map(filled, rows)) // 2 + 1
-    sure = [sure_names(row) for row in rows[:_HEADER_WITHIN]]
-    candidates = [index for index, count in enumerate(sure) if count > 1 or filled(rows[index]) >= least]
-    width = commonest(map(len, rows))
-    return max(candidates, key=lambda index: (sure[index], len(rows[index]) >= width), default=0)
+    least, width = commonest(map(filled, rows)) // 2 + 1, commonest(map(len, rows))
+    ranks = {}
+    for index, row in enumerate(rows[:_HEADER_WITHIN]):
+        sure, after_an_index = sure_names(row), len(row) == width and not row[0] and all(row[1:])
+        if sure > 1 or after_an_index or filled(row) >= least:
+            ranks[index] = sure, len(row) >= width
+    return max(ranks, key=ranks.__getitem__, default=0)
 
 
 def column_names(header: Row) -> list[str]:

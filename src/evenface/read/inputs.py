@@ -22,6 +22,9 @@ def read_inputs(inputs: Sequence[Source], options: ReadOptions) -> Reading:
     findings: list[Finding] = []
     people = None if options.people is None else People(options.people)
     reading = (read_faces_and_vectors if embedded else _read_scores)(inputs, options, people, findings)
+    if people and reading.attribute is None:
+        message = "The table of people was not used. Name one of its columns with --group."
+        findings.append(Finding("no-group", "warning", message))
     files = reading.files + ((people.record(),) if people else ())
     return replace(reading, files=files, findings=tuple(dict.fromkeys(findings)))
 

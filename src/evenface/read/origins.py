@@ -111,9 +111,12 @@ class File(Origin):
     @contextmanager
     def archive(self) -> Iterator[zipfile.ZipFile]:
         """The file as a zip archive (Excel, .npz), if what it unpacks to is within the limits."""
-        with self._reading(), zipfile.ZipFile(self.path or io.BytesIO(self.content())) as archive:
-            self.check_unpacked(sum(member.file_size for member in archive.infolist()))
-            yield archive
+        try:
+            with self._reading(), zipfile.ZipFile(self.path or io.BytesIO(self.content())) as archive:
+                self.check_unpacked(sum(member.file_size for member in archive.infolist()))
+                yield archive
+        except (RuntimeError, UnicodeError) as error:
+            raise self.error("the archive is locked or damaged", "Save or copy it again.") from error
 
     def check_unpacked(self, size: int, packed: int | None = None) -> None:
         """`size` bytes came from `packed` of the file's, or from all of them."""

@@ -68,11 +68,16 @@ def identify(head: Table, layout: str | None) -> PairColumns:
         elif head.find("probe_subject_id"):
             layout = "bob"
     person = sides(head, *headers.PAIR_PERSON)
+    claimed, real = head.find("claimed", "claimed_id"), head.find("real", "real_id")
+    if person is None and claimed and real:
+        layout, person = "bob", (claimed, real)
     for stem in ("person", "face", "group"):
         one, other = head.find(f"{stem}1"), head.find(f"{stem}2")
         if bool(one) != bool(other):
             raise head.lacks(f"column '{stem}{2 if one else 1}' to go with {one or other!r}", "Add it.")
-    in_path = {"bt4vt": FIRST_FOLDER, "bfw": LAST_FOLDER}.get(layout or "") if face and not person else None
+    in_path = None
+    if face and not person:
+        in_path = {"bt4vt": FIRST_FOLDER, "bfw": sides(head, "p") and LAST_FOLDER}.get(layout or "") or None
     named = {"bfw": "BFW's pair table", "bt4vt": "bt4vt's scores", "bob": "bob's scores"}
     return PairColumns(
         layout=named.get(layout or "", "pair table"),
@@ -98,7 +103,7 @@ def default_attribute(head: Table, columns: PairColumns) -> str | None:
 
 
 def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tuple[PairColumns, list[str]]:
-    """Adds the score columns, and also gives the columns of fractions that were not taken for scores."""
+    """Adds the score columns, and also gives the other columns that might have been scores."""
     if chosen:
         scores = tuple(dict.fromkeys(head.column(name).name for name in chosen))
         if taken := set(scores) & set(columns.names()):
@@ -110,7 +115,7 @@ def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tup
     free = [name for name in free if not _NOT_A_SYSTEM.search(key(name))]
     shares = {name: number_share(head.frame[name]) for name in free}
     fractions = [name for name, (share, fractional) in shares.items() if share > 0.5 and fractional]
-    unpaired = [name for name in fractions if not (key(name)[-1:] in "12" and sides(head, key(name)[:-1]))]
+    unpaired = [name for name in fractions if not _describes_a_face(head, name)]
     named = [
         name for name in free if key(name) == "score" or ("score" in key(name) and shares[name][0] > 0.5)
     ]
@@ -123,4 +128,13 @@ def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tup
             "score column",
             "Name it 'score', or pick it with --score COLUMN. For embeddings, add --faces TABLE.",
         )
-    return replace(columns, scores=scores), [name for name in unpaired if name not in scores]
+    numeric = [name for name in free if shares[name][0] > 0.5]
+    return replace(columns, scores=scores), [
+        name for name in (unpaired if named else numeric) if name not in scores
+    ]
+
+
+def _describes_a_face(head: Table, name: str) -> bool:
+    """`yaw1` beside `yaw2` does; `model1` beside `model2` and `model3` does not."""
+    stem, side = key(name)[:-1], key(name)[-1:]
+    return side in "12" and sides(head, stem) is not None and not head.find(f"{stem}0", f"{stem}3")

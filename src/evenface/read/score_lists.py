@@ -44,13 +44,17 @@ def _read_list(source: Source, role: str) -> tuple[Floats, Ints, Origin]:
     if kind in ("npy", "npz", "safetensors"):
         values, rows, _ = _score_column(open_frame(open_array(file, kind), file.label))
         return values, rows, file
-    first_line = next(blocks(file, 4096)).data.decode().strip().partition("\n")[0] if kind == "text" else ""
-    words = first_line.replace('"', " ").replace(",", " ").replace(";", " ").split()
-    if kind != "text" or (
-        len(words) > 1 and headers.known_names(words) and not any(map(headers.is_number, words))
-    ):
+    if kind != "text" or _has_header(file):
         return _score_column(open_table(file, role))
     return _last_tokens(file)
+
+
+def _has_header(file: File) -> bool:
+    """Whether the first line names several columns, or starts with the blank name of pandas' index."""
+    line = next(blocks(file, 4096)).data.decode().strip().partition("\n")[0]
+    words = re.findall(r'[^\s,;"]+', line)
+    named = len(words) > 1 and headers.sure_names(words) > 0 and not any(map(headers.is_value, words))
+    return named or (line.startswith(",") and len(words) == 1)
 
 
 def _score_column(stream: Stream) -> tuple[Floats, Ints, Origin]:

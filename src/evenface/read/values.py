@@ -1,5 +1,8 @@
 """Cells as what they mean: text, numbers, or genuine and impostor."""
 
+import re
+from collections.abc import Container
+
 import numpy as np
 import polars as pl
 
@@ -97,13 +100,15 @@ class Numbers:
             raise table.error(index, self._name, f"{shown(table.frame[self._name][index])} {problem}", remedy)
 
 
-def label_words(column: pl.Series) -> pl.Series:
-    """Labels in one spelling: `Non-Target` as `nontarget`, `1.0` as `1`."""
-    return _tidy(as_text(column)).str.replace(r"[.,]0*(e\+?0+)?$", "").str.replace(r"^(non?)[-_ ]", "${1}")
+def label_word(cell: str) -> str:
+    """A label in one spelling: `Non-Target` as `nontarget`, `1.0` as `1`."""
+    word = cell.strip().removeprefix("'").replace("−", "-").lower()
+    return re.sub(r"^(non?)[-_ ]", r"\1", re.sub(r"(?<=\d)[.,]0*(e\+?0+)?$", "", word))
 
 
-def label_share(column: pl.Series) -> float:
-    return float(label_words(column).is_in(list(LABEL_WORDS)).to_numpy().mean())
+def label_share(column: pl.Series, words: Container[str] = LABEL_WORDS) -> float:
+    counts = as_text(column).fill_null("").rename("cell").value_counts().rows()
+    return float(sum(count for cell, count in counts if label_word(cell) in words) / len(column))
 
 
 class Genuine:
@@ -115,9 +120,9 @@ class Genuine:
 
     def read(self, table: Table) -> Bools:
         column = as_text(table.frame[self._name]).fill_null("")
-        spellings = column.unique(maintain_order=True)
         genuine = []
-        for spelling, word in zip(spellings, label_words(spellings), strict=True):
+        for spelling in column.unique(maintain_order=True):
+            word = label_word(spelling)
             self._seen.add(word)
             if word not in LABEL_WORDS or {"0", "-1"} <= self._seen:
                 problem = f"{shown(spelling)} is not a label" if word else "the label is blank"

@@ -8,9 +8,7 @@ from evenface.report.terminal import one_line
 
 def check_summary(check: Check) -> str:
     warnings = sum(finding.severity == "warning" for finding in check.findings)
-    verdict = (
-        f"The input can be audited, with {words.plural(warnings, 'warning') if warnings else 'no warning'}."
-    )
+    verdict = f"The input was read, with {words.plural(warnings, 'warning') if warnings else 'no warning'}."
     return "\n".join([verdict, *(_sentence(part, check.attribute) for part in check.contents)])
 
 
