@@ -1,6 +1,6 @@
 """`identify` on a loaded gallery beside the bare matrix product, on random vectors. Target: within 1.5 times.
 
-    python benchmarks/identify_speed.py [PEOPLE [DIMENSION]]
+python benchmarks/identify_speed.py [PEOPLE [DIMENSION]]
 """
 
 import sys
@@ -30,7 +30,9 @@ def main(people: int = 1_000_000, dimension: int = 128) -> None:
         enrolling = seconds(lambda: evenface.enroll(path, vectors, faces=faces, threshold=0.5))
         start = time.perf_counter()
         gallery = Gallery(path)
-        print(f"{people:,} × {dimension}: enrolled in {enrolling:.1f} s, loaded in {time.perf_counter() - start:.1f} s")
+        print(
+            f"{people:,} × {dimension}: enrolled in {enrolling:.1f} s, loaded in {time.perf_counter() - start:.1f} s"
+        )
         print("faces  identify  product  ratio   (medians of 9 alternating runs)")
         for count in (1, 10, 100):
             probes = vectors[:count].copy()

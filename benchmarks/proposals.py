@@ -39,7 +39,8 @@ def share(hits) -> str:
 
 def subgroups_on_fairface(vectors: np.ndarray, faces: pl.DataFrame) -> None:
     names = [
-        f"{(*ETHNICITY.values, '')[ETHNICITY.code(race)]}/{gender.lower()}" for race, gender in faces["race", "gender"].rows()
+        f"{(*ETHNICITY.values, '')[ETHNICITY.code(race)]}/{gender.lower()}"
+        for race, gender in faces["race", "gender"].rows()
     ]
     truth = np.array(["none" if name.startswith("/") else name for name in names])
     fold, guess = folds_by_person(np.arange(len(truth)), np.unique(truth, return_inverse=True)[1], 5, 0), {}
@@ -58,14 +59,16 @@ def subgroups_on_fairface(vectors: np.ndarray, faces: pl.DataFrame) -> None:
         print(f"| {name} | {share(guess[truth == name] == name)} | {share(truth[guess == name] == name)} |")
 
 
-def gender_on_lfw(vectors: np.ndarray, faces: pl.DataFrame, lfw: np.ndarray, table: pl.DataFrame) -> None:
+def gender_on_lfw(title: str, vectors: np.ndarray, table: pl.DataFrame, **fitted_on) -> None:
     result = evenface.dataset_propose(
-        lfw, faces=table.select("person"), group="gender=female,male", fit_on=vectors, fit_faces=faces
+        vectors, faces=table.select("person"), group="gender=female,male", **fitted_on
     )
     truth = dict(table["person", "gender"].rows())
-    for name in GENDER.values:
-        hits = [each.subgroup == name for each in result.people if truth[each.person] == name]
-        print(f"Fitted on FairFace, LFW's {name} people found: {share(hits)}")
+    hits = [
+        [each.subgroup == name for each in result.people if truth[each.person] == name]
+        for name in GENDER.values
+    ]
+    print(f"LFW's women and men, {title} | {share(hits[0])} | {share(hits[1])}")
 
 
 def flags_on_lfw(vectors: np.ndarray, table: pl.DataFrame) -> None:
@@ -76,26 +79,43 @@ def flags_on_lfw(vectors: np.ndarray, table: pl.DataFrame) -> None:
     second = pl.col("person").is_in(split.implode()) & (pl.int_range(pl.len()).over("person") % 2 == 1)
     own = own.with_columns(person=pl.when(second).then(pl.col("person") + "-again").otherwise("person"))
     hosts = own["person"].unique().sort()
-    strangers = table.with_row_index().filter(~many).unique("person", maintain_order=True, keep="first").sample(len(hosts), seed=0)
+    strangers = (
+        table.with_row_index()
+        .filter(~many)
+        .unique("person", maintain_order=True, keep="first")
+        .sample(len(hosts), seed=0)
+    )
     faces = pl.concat([own, strangers.with_columns(person=hosts, kind=pl.lit("planted"))])
     result = evenface.dataset_propose(
-        vectors[faces["index"].to_numpy()], faces=faces.select("face", "person", "kind", set=pl.lit("all")), group="set=all"
+        vectors[faces["index"].to_numpy()],
+        faces=faces.select("face", "person", "kind", set=pl.lit("all")),
+        group="set=all",
     )
     flagged = [each.face for each in result.flagged if each.flag == "someone-else"]
     for (kind,), part in faces.group_by("kind", maintain_order=True):
-        print(f"  {kind} photos flagged as someone else: {part['face'].is_in(flagged).sum()} of {len(part):,}")
+        print(
+            f"  {kind} photos flagged as someone else: {part['face'].is_in(flagged).sum()} of {len(part):,}"
+        )
     print(f"  flagged as near-duplicates: {len(result.flagged) - len(flagged)}")
     found = sum(each.second == f"{each.first}-again" for each in result.same_people)
-    print(f"  split people found: {found} of {len(split)}; other pairs flagged: {len(result.same_people) - found}, of {len(hosts)} ids")
+    print(
+        f"  split people found: {found} of {len(split)}; other pairs flagged: {len(result.same_people) - found}, of {len(hosts)} ids"
+    )
 
 
 def copies_of_photos(photos: Path, vectors: np.ndarray, faces: pl.DataFrame) -> None:
     """Each person's first photo again: cut by 4% a side, at 70% of the size, and a tenth brighter."""
     firsts = faces.unique("person", maintain_order=True, keep="first").select("face", "person")
-    copies = [Image.open(photos / face).crop((10, 10, 240, 240)).resize((175, 175)) for face in firsts["face"]]
-    again = evenface.embed([np.asarray(ImageEnhance.Brightness(copy).enhance(1.1)) for copy in copies]).vectors
+    copies = [
+        Image.open(photos / face).crop((10, 10, 240, 240)).resize((175, 175)) for face in firsts["face"]
+    ]
+    again = evenface.embed(
+        [np.asarray(ImageEnhance.Brightness(copy).enhance(1.1)) for copy in copies]
+    ).vectors
     table = pl.concat([faces.select("face", "person"), firsts.with_columns(face="copy/" + pl.col("face"))])
-    result = evenface.dataset_propose(np.vstack([vectors, again]), faces=table.with_columns(set=pl.lit("all")), group="set=all")
+    result = evenface.dataset_propose(
+        np.vstack([vectors, again]), faces=table.with_columns(set=pl.lit("all")), group="set=all"
+    )
     caught = sum(each.face.startswith("copy/") for each in result.flagged if each.duplicate_of)
     print(f"Edited copies flagged as near-duplicates: {caught} of {len(firsts)}")
 
@@ -117,10 +137,23 @@ def main(data: Path, work: Path, *name_tables: Path) -> None:
     fairface = embedded(data / "fairface/faces.csv", work / "fairface")
     subgroups_on_fairface(*fairface)
     table = pl.read_csv(data / "lfw/faces.csv")
-    gender_on_lfw(*fairface, np.load(data / "lfw/sface.npy"), table)
+    gender_on_lfw(
+        "sface fitted on FairFace", np.load(data / "lfw/sface.npy"), table, fit_on=work / "fairface"
+    )
+    known = (table["person"].rle_id() % 5 == 0).to_numpy()
+    fitted = known & table["person"].is_first_distinct().to_numpy()
     for encoder in ("sface", "facenet"):
+        vectors = np.load(data / f"lfw/{encoder}.npy")
+        title = f"{encoder} fitted on {fitted.sum():,} other LFW people"
+        gender_on_lfw(
+            title,
+            vectors[~known],
+            table.filter(~known),
+            fit_on=vectors[fitted],
+            fit_faces=table.filter(fitted),
+        )
         print(f"Flags on LFW, {encoder}")
-        flags_on_lfw(np.load(data / f"lfw/{encoder}.npy"), table)
+        flags_on_lfw(vectors, table)
     copies_of_photos(data / "lfw/photos", *embedded(data / "lfw/photos", work / "lfw"))
     if name_tables:
         surnames(*name_tables)

@@ -31,7 +31,9 @@ def collection(tmp_path_factory):
     vectors = centres + 0.7 * rng.normal(size=centres.shape)
     vectors[9] = vectors[5] + 0.01
     people = [f"p{row // 5:02}" for row in range(60)]
-    faces = pl.DataFrame({"face": [f"{name}/{row % 5}.png" for row, name in enumerate(people)], "person": people})
+    faces = pl.DataFrame(
+        {"face": [f"{name}/{row % 5}.png" for row, name in enumerate(people)], "person": people}
+    )
     photos = tmp_path_factory.mktemp("photos")
     for row, face in enumerate(faces["face"]):
         (photos / face).parent.mkdir(exist_ok=True)
@@ -68,7 +70,18 @@ def serving():
 
     @contextmanager
     def serve(project, *flags):
-        command = [sys.executable, "-m", "evenface", "dataset", "review", project, "--port", "0", "--json", *flags]
+        command = [
+            sys.executable,
+            "-m",
+            "evenface",
+            "dataset",
+            "review",
+            project,
+            "--port",
+            "0",
+            "--json",
+            *flags,
+        ]
         with subprocess.Popen(
             command,
             stdout=subprocess.PIPE,

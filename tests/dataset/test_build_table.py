@@ -64,7 +64,12 @@ def test_any_design_gives_sound_pairs(groups, people, faces, ratio):
 
 def test_the_same_seed_gives_the_same_bytes_whatever_the_rows_order(tmp_path):
     source = table("ab", 14, 5)
-    for name, frame, seed in (("a", source, 1), ("b", source, 1), ("c", source.reverse(), 1), ("d", source, 2)):
+    for name, frame, seed in (
+        ("a", source, 1),
+        ("b", source, 1),
+        ("c", source.reverse(), 1),
+        ("d", source, 2),
+    ):
         build(frame, 10, 3, seed=seed, out=tmp_path / name)
     a, b, c, d = ({file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in "abcd")
     assert a == b
@@ -142,4 +147,6 @@ def test_the_datasheet(browser, tmp_path):
     result = build(source, 4, 2, labelled_by="the people themselves", out=tmp_path)
     assert result.subgroups[HOSTILE[0]].ita == (0, 1.75, 3.5, 5.25, 7)
     text = check_page(browser, tmp_path / "datasheet.html")
-    assert all(part in text for part in (HOSTILE[0], "the people themselves", "never for deciding", "Skin tones"))
+    assert all(
+        part in text for part in (HOSTILE[0], "the people themselves", "never for deciding", "Skin tones")
+    )

@@ -48,7 +48,11 @@ def review(browser, link, is_wrong):
     press(page, "n", "y", "u", "u")
     assert page.inner_text("#count").startswith("0 of") and page.locator(".card.no").count() == 0
     assert page.locator(".card img").first.evaluate("img => img.decode().then(() => img.naturalWidth)") == 112
-    assert [item["id"] for item in Axe().run(page).response["violations"] if item["impact"] in ("serious", "critical")] == []
+    assert [
+        item["id"]
+        for item in Axe().run(page).response["violations"]
+        if item["impact"] in ("serious", "critical")
+    ] == []
     while "answered everything" not in (question := page.inner_text("#question")):
         captions = page.locator(".card").evaluate_all("cards => cards.map(card => card.title)")
         wrong = [is_wrong(question, caption) for caption in captions]
@@ -62,12 +66,15 @@ def test_photos_to_an_audit(browser, data, models, serving, tmp_path):  # noqa: 
     gender = plant(data, tmp_path / "photos")
     faces = pl.read_csv(data / "lfw/faces.csv")
     others = (~faces["person"].is_in(list(gender)) & faces["person"].is_first_distinct()).to_numpy()
+    others = np.flatnonzero(others)[:600]
+    given = pl.DataFrame(list(gender.items())[::2], ["person", "gender"], orient="row")
     proposed = evenface.dataset_propose(
         tmp_path / "photos",
         out=tmp_path / "project",
         group="gender=female,male",
         fit_on=np.load(data / "lfw/sface.npy")[others],
-        fit_faces=faces.filter(others),
+        fit_faces=faces[others],
+        labels=given,
         models=models,
     )
     flagged = [each.face for each in proposed.flagged if each.flag == "someone-else"]
@@ -81,7 +88,12 @@ def test_photos_to_an_audit(browser, data, models, serving, tmp_path):  # noqa: 
             return not question.endswith(f" {gender[caption]}?")
         return "different people" in question or caption.endswith("planted.jpg")
 
-    right = next(each.person for each in proposed.people if each.subgroup == gender[each.person] and each.person not in ("alias", proposed.same_people[0].second))
+    right = next(
+        each.person
+        for each in proposed.people
+        if each.subgroup == gender[each.person]
+        and each.person not in ("alias", proposed.same_people[0].second)
+    )
     disliked = f"{right}/{min(path.name for path in (tmp_path / 'photos' / right).iterdir())}"
     with serving(tmp_path / "project", "--reviewers", "2") as (_, links):
         review(browser, links[0], careful)
@@ -90,7 +102,9 @@ def test_photos_to_an_audit(browser, data, models, serving, tmp_path):  # noqa: 
         assert page.goto(links[0].rsplit("/", 2)[0] + "/wrong/").status == 404
         assert page.inner_text("body") == "Not found"
 
-    built = evenface.dataset_build(tmp_path / "project", people_per_group=6, faces_per_person=4, out=tmp_path / "set")
+    built = evenface.dataset_build(
+        tmp_path / "project", people_per_group=4, faces_per_person=4, out=tmp_path / "set"
+    )
     chosen = built.to_frame("faces")
     assert not chosen["face"].str.contains("planted|second copy").any()
     assert right not in chosen["person"] and built.left_out["the person has fewer than 4 faces"] >= 3
@@ -99,8 +113,11 @@ def test_photos_to_an_audit(browser, data, models, serving, tmp_path):  # noqa: 
     assert "accepted by 2 reviewers" in check_page(browser, tmp_path / "set/datasheet.html")
 
     audit = evenface.audit(
-        tmp_path / "set/embeddings.npy", faces=tmp_path / "set/faces.csv", pairs=tmp_path / "set/pairs.csv", fmr=0.05
+        tmp_path / "set/embeddings.npy",
+        faces=tmp_path / "set/faces.csv",
+        pairs=tmp_path / "set/pairs.csv",
+        fmr=0.05,
     )
     point = audit.systems[0].operating_points[0]
-    assert [rates.fnmr.trials for rates in point.groups.values()] == [36, 36]
+    assert [rates.fnmr.trials for rates in point.groups.values()] == [24, 24]
     assert point.overall.fnmr.value < 0.1

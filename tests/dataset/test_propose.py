@@ -27,13 +27,20 @@ def test_faces_rank_people_and_a_given_label_prevails(propose, collection):
     result = propose(labels=labels, shortlist=4, **collection.examples)
     people = by_person(result)
 
-    assert (people["p02"].subgroup, people["p02"].certainty, people["p02"].sources) == ("blue", 1, {"team": "given"})
+    assert (people["p02"].subgroup, people["p02"].certainty, people["p02"].sources) == (
+        "blue",
+        1,
+        {"team": "given"},
+    )
     assert (people["p03"].subgroup, people["p03"].shortlisted) == (None, False)
     assert [people[f"p{n:02}"].subgroup for n in range(6, 12)] == ["red", "blue"] * 3
     reds = [each for each in result.people if each.subgroup == "red"]
-    assert [each.shortlisted for each in sorted(reds, key=lambda each: -each.scores["red"])] == [True] * 4 + [False] * 2
+    assert [each.shortlisted for each in sorted(reds, key=lambda each: -each.scores["red"])] == [True] * 4 + [
+        False
+    ] * 2
     assert result.subgroups == {"red": 4, "blue": 4}
     assert {"other-labels", "unmatched-labels", "model-labelled"} <= {each.code for each in result.findings}
+    assert "the guess agreed for: blue 0 of 1." in result.to_json()
     assert result.classifier_errors["team"]["red"].trials == 200
     assert result.classifier_errors["team"]["red"].value < 0.03
 
@@ -84,7 +91,10 @@ def test_names_alone_and_with_faces(propose, collection):
 def linear_model(path, shape, weights):
     first = ("GlobalAveragePool" if len(shape) == 4 else "Identity", ["x"], ["pooled"])
     nodes = [first, ("Flatten", ["pooled"], ["flat"]), ("MatMul", ["flat", "w"], ["y"])]
-    ports = [[helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, dims)] for name, dims in (("x", shape), ("y", None))]
+    ports = [
+        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, dims)]
+        for name, dims in (("x", shape), ("y", None))
+    ]
     weights = [numpy_helper.from_array(np.float32(weights), "w")]
     graph = helper.make_graph([helper.make_node(*node) for node in nodes], "test", *ports, weights)
     onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), path)
@@ -119,7 +129,10 @@ def test_the_users_onnx_classifier_of_embeddings_or_photos(propose, collection, 
         ({"labels": pl.DataFrame({"person": ["p00"] * 2, "team": ["red", "blue"]})}, "one value"),
         ({"names": pl.DataFrame({"name": ["A"], "pctwhite": [100]})}, "none of its groups"),
         ({"fit_on": np.ones((9, 3)), "fit_faces": pl.DataFrame({"team": ["red"] * 9})}, "another encoder"),
-        ({"fit_on": np.ones((9, 64)), "fit_faces": pl.DataFrame({"team": ["red"] * 9})}, "0 people whose team"),
+        (
+            {"fit_on": np.ones((9, 64)), "fit_faces": pl.DataFrame({"team": ["red"] * 9})},
+            "0 people whose team",
+        ),
     ],
 )
 def test_bad_input_is_refused(propose, options, problem):
@@ -130,7 +143,10 @@ def test_bad_input_is_refused(propose, options, problem):
 def test_the_command_makes_a_project_that_builds_only_by_flag(cli, collection, tmp_path):
     np.save(tmp_path / "e.npy", collection.vectors)
     collection.faces.with_columns(team=pl.lit("red")).write_csv(tmp_path / "f.csv")
-    done = cli(*"dataset propose e.npy --faces f.csv --group team=red -o project".split(), cwd=tmp_path)
+    done = cli(
+        *["dataset", "propose", "e.npy", "--faces", "f.csv", "--group", "team=red", "-o", "project"],
+        cwd=tmp_path,
+    )
     assert "red: 12" in done.stdout
 
     design = {"people_per_group": 11, "faces_per_person": 4}

@@ -8,12 +8,16 @@ import pytest
 
 
 def client(link):
-    return httpx.Client(base_url=link, headers={"Origin": link.rsplit("/", 2)[0]}, trust_env=False, timeout=60)
+    return httpx.Client(
+        base_url=link, headers={"Origin": link.rsplit("/", 2)[0]}, trust_env=False, timeout=60
+    )
 
 
 def vote(session, state, accepted, cards=slice(0, 1)):
     items = [card["item"] for card in state["screen"]["cards"][cards]]
-    return session.post("votes", json={"screen": state["number"], "items": items, "accepted": accepted}).json()
+    return session.post(
+        "votes", json={"screen": state["number"], "items": items, "accepted": accepted}
+    ).json()
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +45,14 @@ def test_no_valid_link_gets_nothing(links):
 
 def test_only_the_projects_photos_are_served(links):
     with client(links[0]) as session:
-        for path in ("faces/9", "faces/60", "faces/-1", "faces/p00/0.png", "project.sqlite", "%2e%2e%2fproject.sqlite"):
+        for path in (
+            "faces/9",
+            "faces/60",
+            "faces/-1",
+            "faces/p00/0.png",
+            "project.sqlite",
+            "%2e%2e%2fproject.sqlite",
+        ):
             assert session.get(path).status_code == 404
 
 
@@ -75,10 +86,16 @@ def test_reviewers_see_nothing_of_each_others_votes_and_undo_only_their_own(link
     with client(links[1]) as mine, client(links[2]) as theirs:
         before = theirs.get("screens/open").json()
         state = vote(mine, mine.get("screens/open").json(), False)
-        assert state["progress"][2]["asked"] < before["progress"][2]["asked"]  # that person's photos are skipped
+        assert (
+            state["progress"][2]["asked"] < before["progress"][2]["asked"]
+        )  # that person's photos are skipped
         assert theirs.get("screens/open").json() == before == theirs.post("undo").json()
         assert set(vote(mine, state, True, slice(None))["votes"]) == {True}
-        assert mine.post("undo").json()["votes"] == state["votes"] == [False] + [None] * (len(state["votes"]) - 1)
+        assert (
+            mine.post("undo").json()["votes"]
+            == state["votes"]
+            == [False] + [None] * (len(state["votes"]) - 1)
+        )
 
 
 def test_votes_and_links_survive_a_kill(project, serving):
@@ -92,5 +109,9 @@ def test_votes_and_links_survive_a_kill(project, serving):
         output, errors = process.communicate(timeout=60)
     assert (process.returncode, errors) == (0, "")
     assert json.loads(output)["progress"][0] == {
-        "reviewer": "first", "question": "person", "asked": 11, "answered": 1, "rejected": 1
+        "reviewer": "first",
+        "question": "person",
+        "asked": 11,
+        "answered": 1,
+        "rejected": 1,
     }

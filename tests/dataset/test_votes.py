@@ -93,7 +93,9 @@ def test_agreement_is_cohens_kappa(project):
     shown = [item for item in range(60) if item != 9]
     assert (people.items, people.agreed, people.kappa) == (11, 11, None)
     assert (faces.items, faces.agreed) == (59, 52)
-    assert faces.kappa == pytest.approx(cohen_kappa_score(*(np.isin(shown, items) for items in noes.values())))
+    assert faces.kappa == pytest.approx(
+        cohen_kappa_score(*(np.isin(shown, items) for items in noes.values()))
+    )
 
 
 def test_votes_are_never_thrown_away(project, proposed):

@@ -113,7 +113,9 @@ def test_a_distance_audit_gives_its_cosine(tmp_path, crowd):
         for metric in ("cosine", "euclidean")
     )
     made = evenface.enroll(tmp_path / "g.db", crowd.vectors, faces=crowd.faces, audit=distance)
-    assert made.settings.thresholds.verification == pytest.approx(cosine.systems[0].operating_points[0].threshold)
+    assert made.settings.thresholds.verification == pytest.approx(
+        cosine.systems[0].operating_points[0].threshold
+    )
 
 
 def test_without_a_threshold_nothing_is_decided(tmp_path):
@@ -133,7 +135,9 @@ def test_the_commands(cli, tmp_path):
     run = lambda *args, **options: cli(*args, cwd=tmp_path, **options)  # noqa: E731
 
     assert "Enrolled 1 face." in run("enroll", "g.db", "one.npy", "--person", name, "--threshold", 0.5).stdout
-    assert json.loads(run("verify", "g.db", "one.npy", "--person", name, "--json").stdout)["decisions"][0]["match"]
+    assert json.loads(run("verify", "g.db", "one.npy", "--person", name, "--json").stdout)["decisions"][0][
+        "match"
+    ]
     assert "DROP TABLE faces;-- \\x1b[31m (score 1.0000)" in run("identify", "g.db", "one.npy").stdout
     assert json.loads(run("forget", "g.db", name, "--json").stdout)["faces"] == 0
     assert "the gallery is empty" in run("identify", "g.db", "one.npy", code=2).stderr

@@ -11,7 +11,9 @@ from evenface.mitigate.vectors import unit_input
 
 @pytest.fixture(scope="module")
 def fixes(crowd):
-    return [evenface.fit(crowd.vectors, faces=crowd.faces, method="leace", group=g) for g in ("group", "gender")]
+    return [
+        evenface.fit(crowd.vectors, faces=crowd.faces, method="leace", group=g) for g in ("group", "gender")
+    ]
 
 
 def test_only_debiased_vectors_are_stored(tmp_path, crowd, fixes):
@@ -34,7 +36,9 @@ def test_every_verb_refuses_another_pipeline(tmp_path, crowd, fixes, gallery, ve
     before = path.read_bytes(), gallery.read_bytes()
 
     def call(path, face, **options):
-        return getattr(evenface, verb)(path, face, **options, **({} if verb == "identify" else {"person": "sim0001"}))
+        return getattr(evenface, verb)(
+            path, face, **options, **({} if verb == "identify" else {"person": "sim0001"})
+        )
 
     for target, vector, options, problem in [
         (path, face, {}, "Give that file with --mitigation"),

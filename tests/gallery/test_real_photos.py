@@ -19,16 +19,22 @@ def with_models(request, monkeypatch):
 
 def test_from_embed_through_audit_and_fit_to_verify(data, lfw_embedded, tmp_path):  # noqa: F811
     embeddings, faces = lfw_embedded / "embeddings.npy", pl.read_csv(lfw_embedded / "faces.csv")
-    labelled = faces.join(pl.read_csv(data / "lfw/faces.csv").select("face", "gender"), "face", maintain_order="left")
+    labelled = faces.join(
+        pl.read_csv(data / "lfw/faces.csv").select("face", "gender"), "face", maintain_order="left"
+    )
     fix = evenface.fit(embeddings, faces=labelled, group="gender", method="leace")
     audit = evenface.audit(embeddings, faces=faces, fmr=1e-3, mitigation=fix, identification=True)
     first = faces["person"].is_first_distinct().to_numpy()
     vectors, path = np.load(embeddings), tmp_path / "g.db"
-    evenface.enroll(path, vectors[first], faces=faces.filter(first), audit=audit, mitigation=fix, encoder="sface")
+    evenface.enroll(
+        path, vectors[first], faces=faces.filter(first), audit=audit, mitigation=fix, encoder="sface"
+    )
 
     rest = faces.filter(~first)
     genuine = evenface.verify(path, vectors[~first], faces=rest, mitigation=fix).to_frame()
-    impostor = evenface.verify(path, vectors[~first], faces=rest.select(pl.col("person").shuffle(0)), mitigation=fix)
+    impostor = evenface.verify(
+        path, vectors[~first], faces=rest.select(pl.col("person").shuffle(0)), mitigation=fix
+    )
     impostor = impostor.to_frame().filter(pl.col("person") != rest["person"])
     assert genuine["match"].mean() > 0.95 and impostor["match"].mean() < 0.01
 
@@ -46,7 +52,11 @@ def test_a_gallery_of_photos_knows_its_encoder(data, lfw_embedded, tmp_path):  #
     path = tmp_path / "g.db"
 
     made = evenface.enroll(path, tmp_path / "photos", threshold=0.36)
-    assert (made.added, made.without_face, made.settings.pipeline.encoder.name) == (2, ("bob/blank.png",), "sface")
+    assert (made.added, made.without_face, made.settings.pipeline.encoder.name) == (
+        2,
+        ("bob/blank.png",),
+        "sface",
+    )
     decisions = evenface.verify(path, [people[0][1], people[1][1], blank], person="Zoe\u0308").decisions
     assert [each.match for each in decisions] == [True, False, False] and decisions[2].status == "no face"
     assert "encoder-unchecked" not in evenface.identify(path, lfw_embedded).to_json()

@@ -39,9 +39,16 @@ def test_forget_leaves_no_byte(tmp_path, journal):
     people = [f"person-{number:03}" for number in rng.integers(200, size=1500)]
     evenface.enroll(path, rng.normal(size=(1500, 64)), faces={"person": people})
     # Another program moves rows about without wiping them, and leaves the journal as it likes.
-    sql(path, f"PRAGMA journal_mode = {journal}", "PRAGMA secure_delete = OFF", "UPDATE faces SET rowid = -rowid")
+    sql(
+        path,
+        f"PRAGMA journal_mode = {journal}",
+        "PRAGMA secure_delete = OFF",
+        "UPDATE faces SET rowid = -rowid",
+    )
     rows = sql(path, "SELECT person, digest, vector FROM faces WHERE person < 'person-020'")
-    traces = [trace for name, digest, blob in rows for trace in (name.encode(), digest, blob[:12], blob[-12:])]
+    traces = [
+        trace for name, digest, blob in rows for trace in (name.encode(), digest, blob[:12], blob[-12:])
+    ]
     before = everything_in(tmp_path)
     assert all(trace in before for trace in traces)
 
@@ -88,7 +95,9 @@ def test_writers_at_once_lose_nothing_even_while_creating(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(4)))
     found = evenface.identify(path, vectors.reshape(40, 16))
-    assert [each.person for each in found.searches] == [f"{w}-{i}" if i else None for w in range(4) for i in range(10)]
+    assert [each.person for each in found.searches] == [
+        f"{w}-{i}" if i else None for w in range(4) for i in range(10)
+    ]
 
 
 def test_enrolling_again_adds_nothing_and_missing_faces_are_listed(gallery, crowd):

@@ -10,7 +10,7 @@ from evenface.api.dataset_evidence import Embedded, examples, label_codes, said_
 from evenface.dataset import classifiers
 from evenface.dataset.attributes import Attribute
 from evenface.dataset.names import NameTable
-from evenface.dataset.ranking import NO_SOURCE, Belief, believe, by_person
+from evenface.dataset.ranking import NO_SOURCE, Belief, believe, by_person, check_guesses
 from evenface.model.arrays import Bools, Floats
 from evenface.model.data import Labels
 from evenface.model.errors import InputError
@@ -53,6 +53,7 @@ class Sources:
                 listed = int((~np.isnan(evidence[table.part][:, 0])).sum())
                 message = f"{attribute.name}: {listed:,} of {len(given):,} {table.part}s are in the table."
                 self.findings.append(Finding("names-listed", "info" if listed else "warning", message))
+        self.findings.extend(check_guesses(attribute, given, evidence))
         belief = believe(attribute, given, evidence)
         if set(belief.sources) == {NO_SOURCE}:
             remedy = "Give --labels, --fit-on, --classifier or --names, with a column or classifier for it."
@@ -76,4 +77,4 @@ class Sources:
         classifiers.check_examples(codes, person, attribute)
         guesses = classifiers.held_out_guesses(unit, codes, person, attribute, self.seed)
         self.errors[attribute.name] = classifiers.errors_by_value(guesses, codes, person, attribute)
-        return classifiers.fit_classifier(unit, codes, attribute)(self.collection.unit)
+        return classifiers.fit_classifier(unit, codes, attribute, self.seed)(self.collection.unit)

@@ -15,18 +15,26 @@ from evenface.numerics.trials import rate_of_trials
 
 _FOLDS = 5
 _NEVER = np.log(1e-6)
-_BATCH = 64
+_LANDMARKS = 1000
+_BATCH, _CHUNK = 64, 8192
 
 
-def fit_classifier(unit: Floats, codes: Ints, attribute: Attribute) -> Callable[[Floats], Floats]:
-    """Logistic regression with the classes weighed equally, so that the labelled set's mix is no prior."""
+def fit_classifier(unit: Floats, codes: Ints, attribute: Attribute, seed: int) -> Callable[[Floats], Floats]:
+    """Kernel logistic regression. Classes weigh equally, so that the labelled set's mix is no prior."""
+    from sklearn.kernel_approximation import Nystroem
     from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
 
-    model = LogisticRegression(C=10, class_weight="balanced", max_iter=1000).fit(unit, codes)
+    model = make_pipeline(
+        Nystroem(gamma=1, n_components=min(len(unit), _LANDMARKS), random_state=seed % 2**32),
+        LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
+    ).fit(unit, codes)
 
     def predict(faces: Floats) -> Floats:
         logs = np.full((len(faces), len(attribute.values) + 1), _NEVER)
-        logs[:, model.classes_] = np.maximum(model.predict_log_proba(faces), _NEVER)
+        for start in range(0, len(faces), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            logs[rows, model.classes_] = np.maximum(model.predict_log_proba(faces[rows]), _NEVER)
         return logs
 
     return predict
@@ -47,7 +55,7 @@ def held_out_guesses(unit: Floats, codes: Ints, person: Ints, attribute: Attribu
     """Each face's guess by a classifier that saw none of its person's faces."""
     fold, guesses = folds_by_person(person, codes, _FOLDS, seed), np.empty_like(codes)
     for held in (fold == number for number in range(_FOLDS)):
-        guesses[held] = fit_classifier(unit[~held], codes[~held], attribute)(unit[held]).argmax(axis=1)
+        guesses[held] = fit_classifier(unit[~held], codes[~held], attribute, seed)(unit[held]).argmax(axis=1)
     return guesses
 
 

@@ -1,7 +1,7 @@
 """Each person's score for each subgroup, from the user's labels, their faces and their name."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -12,6 +12,7 @@ from evenface.dataset.attributes import Attribute
 from evenface.model.arrays import Bools, Floats, Ints
 from evenface.model.data import MISSING
 from evenface.model.dataset import Proposal
+from evenface.model.estimates import Finding
 
 GIVEN, NO_SOURCE = "given", "nothing"
 
@@ -47,6 +48,29 @@ def believe(attribute: Attribute, given: Ints, evidence: Mapping[str, Floats]) -
     )
     sources = [GIVEN if known else source for known, source in zip(labelled, guessed, strict=True)]
     return Belief(attribute, probabilities, sources)
+
+
+def check_guesses(attribute: Attribute, given: Ints, evidence: Mapping[str, Floats]) -> Iterator[Finding]:
+    """A classifier can be far worse on these photos than on its own, and only given labels can show it."""
+    if not evidence:
+        return
+    guess = believe(attribute, np.full_like(given, MISSING), evidence)
+    checked = (given != MISSING) & (np.array(guess.sources) != NO_SOURCE)
+    right = guess.probabilities.argmax(axis=1) == given
+    counts = [
+        f"{value} {right[among].sum():,} of {among.sum():,}"
+        for code, value in enumerate(attribute.values)
+        if (among := checked & (given == code)).any()
+    ]
+    if counts:
+        message = f"Where {attribute.name} was given, the guess agreed for: {', '.join(counts)}."
+        yield Finding("guesses-checked", "info", message)
+    else:
+        message = (
+            f"Guesses of {attribute.name} can be near chance on photos unlike the classifier's own. Give "
+            "--labels for some people of each value, to see how often they agree."
+        )
+        yield Finding("guesses-unchecked", "info", message)
 
 
 def subgroup_names(attributes: Sequence[Attribute]) -> list[str]:
