@@ -1,14 +1,11 @@
 """Real photos through embed, audit, fit, enroll and verify."""
 
-# ruff: noqa: F811
-
 import json
 
 import numpy as np
 import polars as pl
 
 import evenface
-from tests.real_models import lfw_embedded, models  # noqa: F401
 
 
 def test_the_audit_of_lfw(lfw_embedded):

@@ -1,7 +1,5 @@
 """YuNet, MTCNN and SFace on real photos."""
 
-# ruff: noqa: F811
-
 import cv2
 import numpy as np
 import polars as pl
@@ -13,7 +11,6 @@ from benchmarks.embed_speed import opencv_loop
 from evenface.photos.align import aligned_crop
 from evenface.photos.catalogue import SFACE, YUNET
 from evenface.photos.rows import BOX, LANDMARKS
-from tests.real_models import lfw_embedded, models  # noqa: F401
 
 
 @pytest.fixture(scope="module")
