@@ -104,12 +104,13 @@ def test_the_figures_show_without_javascript(browser, saved):
 
 
 def test_a_plot_is_saved_as_svg(browser, saved):
-    with opened(browser, saved(uneven())) as page:
+    simulated = replace(uneven(), provenance=replace(uneven().provenance, simulated=True))
+    with opened(browser, saved(simulated)) as page:
         with page.expect_download() as download:
             page.get_by_label("Save as SVG: False match rate (FMR)").first.click()
         root = ElementTree.parse(download.value.path()).getroot()
     assert root.tag == "{http://www.w3.org/2000/svg}svg"
-    assert {"high", "low", "middle"} <= set(root.itertext())
+    assert {"high", "low", "middle", "Simulated: False match rate (FMR)"} <= set(root.itertext())
 
 
 def test_names_stay_text(browser, saved):

@@ -32,16 +32,15 @@ def gate_table(audit: Audit, most_rows: int) -> Table | None:
             f" These are {most_rows} of {len(checks):,} checks, worst outcome first; the JSON holds them all."
         )
     rows = [_row(check, len(audit.systems) > 1) for check in checks[:most_rows]]
-    return Table("Gate checks", ["Rule", "For", "Outcome", "Value and bounds"], rows, note, text_columns=3)
+    return Table("Gate checks", ["Rule", "Outcome", "Value and bounds"], rows, note, text_columns=2)
 
 
 def _row(check: GateCheck, name_system: bool) -> list[Cell]:
     outcome, tone = _OUTCOMES[check.outcome]
     point = "" if check.threshold is None else point_name(check.target_fmr, check.threshold)
-    where = ", ".join(filter(None, [check.system if name_system or not point else "", point]))
+    where = ", ".join(filter(None, [check.system if name_system else "", check.group, point]))
     return [
-        Cell(check.rule),
-        Cell(where) if check.group is None else Cell(check.group, (where,)),
-        Cell(outcome, (check.reason,) if check.reason else (), tone),
+        Cell(check.rule, tuple(filter(None, (where, check.reason)))),
+        Cell(outcome, (), tone),
         estimate_cell(Estimate(check.value, check.low, check.high), words.number),
     ]

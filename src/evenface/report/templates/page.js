@@ -9,7 +9,10 @@ document.getElementById("unfold").addEventListener("click", (event) => {
 
 for (const button of document.querySelectorAll("button.save")) {
   button.addEventListener("click", () => {
-    const svg = new XMLSerializer().serializeToString(button.previousElementSibling);
+    const plot = button.previousElementSibling.cloneNode(true);
+    // A saved plot leaves the page's banner behind.
+    if (document.querySelector(".simulated")) plot.querySelector("text").prepend("Simulated: ");
+    const svg = new XMLSerializer().serializeToString(plot);
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
     link.download = `${button.dataset.name}.svg`;
