@@ -6,6 +6,7 @@ import pytest
 
 import evenface
 from evenface.api import compare_trials
+from evenface.report import compare_methods
 from evenface.simulate.pairs import pair_table
 from evenface.simulate.population import simulate_population
 from tests.pages import HOSTILE, check_page
@@ -121,6 +122,15 @@ def test_the_report_is_sound_and_times_stay_out_of_the_json(result, tmp_path, br
     assert pl.read_csv(tmp_path / "compare-times.csv")["method"].to_list()[0] == "leace"
     assert "seconds" not in (tmp_path / "compare.json").read_text()
     assert not any("sim00" in path.read_text() for path in tmp_path.iterdir())
+
+
+def test_each_method_is_plotted_with_its_own_figures(result, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(compare_methods, "scatter_chart", lambda _title, dots, *_scales: drawn.append(dots))
+    compare_methods.trade_offs(result)
+    assert {name: leak for name, _, leak, _ in drawn[1]} == {
+        method.name: method.leaks["group"].accuracy for method in result.methods
+    }
 
 
 @pytest.fixture(scope="module")

@@ -101,8 +101,8 @@ def test_large_input_is_thinned_and_says_so(quick, monkeypatch):
     ("vectors", "faces", "problem"),
     [
         (VECTORS, FACES.drop("group"), "no column 'group'"),
-        (VECTORS[:34], FACES[:34], "too few people"),
-        (VECTORS * np.nan, FACES, "too few people|NaN"),
+        (VECTORS[:34], FACES[:34], "nothing to probe"),
+        (VECTORS * np.nan, FACES, "nothing to probe|NaN"),
     ],
 )
 def test_refuses_what_cannot_be_probed(vectors, faces, problem):

@@ -4,7 +4,7 @@ from evenface.leakage.accuracy import leak_of
 from evenface.leakage.attackers import ATTACKERS
 from evenface.leakage.attacks import Guesses, cross_validation
 from evenface.leakage.targets import targets_of
-from evenface.model.data import Faces, Labels
+from evenface.model.data import Labels
 
 PERSON = np.repeat(np.arange(300), 6)
 GROUP = PERSON % 2
@@ -53,15 +53,13 @@ def test_averaging_a_persons_faces_helps():
 
 
 def test_targets_leave_out_small_groups_and_say_so():
-    person = Labels(np.arange(24), tuple(f"p{index:02}" for index in range(24)))
     age = Labels(np.repeat([0, 1, 2, -1], [10, 3, 10, 1]), ("old", "rare", "young"))
     site = Labels(np.zeros(24, int), ("here",))
-    faces = Faces(person, group=age, attributes={"age": age, "site": site})
-    targets, findings = targets_of(faces, np.ones(24, bool))
-    assert list(targets) == ["age", "age/site"]
+    targets, findings = targets_of({"age": age, "site": site}, np.arange(24), np.ones(24, bool))
+    assert list(targets) == ["age"]
     assert targets["age"].names == ("old", "young")
     assert targets["age"].codes.tolist() == [0] * 10 + [-1] * 3 + [1] * 10 + [-1]
-    assert [finding.code for finding in findings][:3] == [
+    assert [finding.code for finding in findings] == [
         "faces-not-probed",
         "group-not-probed",
         "attribute-not-probed",

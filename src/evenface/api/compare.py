@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 _RULES = {
     **{name: measuring.RULES[name] for name in ("ties", "intervals")},
-    "thresholds": "Each pair is judged at the loosest score that meets the target on the other folds.",
+    "thresholds": "Each pair is judged at the loosest score that meets the target on the other folds. "
+    "group-threshold and fsn are fitted at the verdict's target only.",
     **accuracy.RULES,
     "recommendation": choice.RULE,
 }
@@ -71,16 +72,16 @@ def compare(
     setup = set_up(inputs.tested, inputs.fit_on, seed)
     plan = measuring.Plan(targets=inputs.targets, seed=seed)
     benches = Benches(setup.protocol, plan)
-    attributes, not_probed = targets_of(setup.faces, setup.probed)
+    attributes, not_probed = targets_of(setup.faces.attributes, setup.faces.person.codes, setup.probed)
 
     with progress("Comparing methods", len(inputs.methods) + 1) as advance:
-        original = baseline_trial(setup, plan.targets, attributes, seed)
+        original = baseline_trial(setup, attributes, seed)
         judge = _Judge.of(inputs, setup, benches, original)
         outcomes, notes = [judge.outcome(BASELINE, original)], {}
         advance(1)
         for name in inputs.methods:
             try:
-                trial = method_trial(name, setup, plan.targets, attributes, seed, advance)
+                trial = method_trial(name, setup, plan.targets[judge.headline], attributes, seed, advance)
             except InputError as error:
                 if inputs.methods_chosen or (name == inputs.methods[-1] and len(outcomes) == 1):
                     raise
@@ -88,7 +89,7 @@ def compare(
                 continue
             outcomes.append(judge.outcome(name, trial))
             for code, note in trial.notes.items():
-                notes.setdefault(code, replace(note, message=f"Fitting {name}: {note.message}"))
+                notes.setdefault(code, replace(note, message=f"In a fit of {name}: {note.message}"))
     notes.pop("fitted-people", None)  # the setup says it better
 
     targets = benches.within.targets(setup.cosines, [each.within.shown for each in judge.baseline])
@@ -141,9 +142,7 @@ class _Judge:
             adjusts_scores=adjusts,
             needs_groups=recipe is not None and recipe.needs_groups,
             operating_points=tuple(map(benches.performance, measured, self.baseline)),
-            accuracy=None
-            if self.inputs.tested.pairs is None
-            else benches.anyone.accuracy(trial.scores[lead]),
+            accuracy=None if self.inputs.tested.pairs is None else benches.anyone.accuracy(trial.scores),
             leaks={attribute: accuracy.leak_of(made) for attribute, made in guesses.items()},
             leak_changes={key: accuracy.leak_change(made, before[key]) for key, made in changed.items()},
             examples=nearest_flips(*margins, benches.within.pairs, face_rows),
@@ -160,6 +159,11 @@ class _Judge:
             if hiding
         }
         within, anyone = change.fnmr.high, change.fnmr_all.high
+        # Thresholds that overshoot on new people would buy a low FNMR with false matches.
+        if any(
+            (each.shown.overall.fmr.low or 0) > measured.target for each in (measured.within, measured.anyone)
+        ):
+            within = None
         return Evidence(
             evens_fmr=(change.fmr_gini.high or 0) < 0,
             most_cost=None if within is None or anyone is None else max(within, anyone),

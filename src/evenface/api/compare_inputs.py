@@ -17,6 +17,7 @@ from evenface.read.inputs import read_embedded
 
 # What an audit says of all pairs and given folds. A comparison draws its own, and reports on those.
 _REPLACED = ("dominant-person", "folds-share-people", "unscored")
+_UNGROUPED = "Their pairs count only in the rates over all impostors."
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,12 @@ def read_for_comparison(
     reading, findings = _read_tested(embeddings, faces, names(group), pairs, need_groups=fit_on is None)
     tested, files = _embedded(reading), list(reading.files)
     findings += [item for item in reading.findings if tested.pairs is not None or item.code not in _REPLACED]
+    findings = [
+        replace(item, message=f"{item.message.partition('. ')[0]}. {_UNGROUPED}")
+        if item.code == "no-group"
+        else item
+        for item in findings
+    ]
     source = None
     if fit_on is None:
         require_groups(tested.faces, files[1].name)

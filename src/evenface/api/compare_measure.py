@@ -91,10 +91,9 @@ class Benches:
         )
 
     def measure(self, scores: Floats) -> list[Measured]:
-        """`scores` has a row for each target."""
         return [
-            Measured(target, self.within.read(row, target), self.anyone.read(row, target))
-            for target, row in zip(self.within.plan.targets, scores, strict=True)
+            Measured(target, self.within.read(scores, target), self.anyone.read(scores, target))
+            for target in self.within.plan.targets
         ]
 
     def performance(self, own: Measured, baseline: Measured) -> Performance:

@@ -21,7 +21,7 @@ _ATTACKERS = ("linear", "mlp", "knn")
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """`scores` has a row for each target, since some methods are fitted to one. `guesses` is by attribute."""
+    """A score for each of the protocol's pairs, and `guesses` by attribute."""
 
     scores: Floats
     guesses: dict[str, Guesses]
@@ -29,12 +29,8 @@ class Trial:
     fit_seconds: list[float] = field(default_factory=list)
 
 
-def baseline_trial(
-    setup: Setup, targets: Sequence[float], attributes: Mapping[str, Labels], seed: int
-) -> Trial:
-    trial = Trial(
-        np.broadcast_to(setup.cosines, (len(targets), len(setup.cosines))), _blank(setup, attributes)
-    )
+def baseline_trial(setup: Setup, attributes: Mapping[str, Labels], seed: int) -> Trial:
+    trial = Trial(setup.cosines, _blank(setup, attributes))
     _attack(trial, setup.vectors, cross_validation(setup.fold, setup.probed), seed)
     return trial
 
@@ -42,28 +38,25 @@ def baseline_trial(
 def method_trial(
     method: str,
     setup: Setup,
-    targets: Sequence[float],
+    fmr: float,
     attributes: Mapping[str, Labels],
     seed: int,
     advance: Callable[[float], None],
 ) -> Trial:
     face_rows = setup.protocol.face_rows
-    trial = Trial(np.full((len(targets), len(face_rows)), np.nan), _blank(setup, attributes))
+    trial = Trial(np.full(len(face_rows), np.nan), _blank(setup, attributes))
     for tested in _rounds(setup):
         vectors, faces = setup.source or (
             setup.vectors[setup.probed & ~tested],
             setup.faces.take(setup.probed & ~tested),
         )
+        start = time.perf_counter()
+        mitigation = fit_mitigation(method, vectors, faces, fmr=fmr, seed=seed)
+        trial.fit_seconds.append(time.perf_counter() - start)
+        for note in (*mitigation.notes, *mitigation.findings(setup.faces.take(tested))):
+            trial.notes.setdefault(note.code, note)
         pairs = tested[face_rows[:, 0]]
-        for index, target in enumerate(targets):
-            start = time.perf_counter()
-            mitigation = fit_mitigation(method, vectors, faces, fmr=target, seed=seed)
-            trial.fit_seconds.append(time.perf_counter() - start)
-            trial.scores[index:, pairs] = _scores(mitigation, setup, tested, pairs)
-            for note in (*mitigation.notes, *mitigation.findings(setup.faces.take(tested))):
-                trial.notes.setdefault(note.code, note)
-            if "fmr" not in mitigation.settings:  # this fit serves every target
-                break
+        trial.scores[pairs] = _scores(mitigation, setup, tested, pairs)
         if not mitigation.adjusts_scores:
             _attack(trial, mitigation.transform(setup.vectors), _splits(setup, tested, seed), seed)
         advance(tested.mean())

@@ -27,7 +27,7 @@ def usable_faces(part: EmbeddedFaces, seed: int) -> tuple[Ints, list[Finding]]:
     faces, rng, findings = part.faces, np.random.default_rng(seed), []
     found = np.flatnonzero(part.systems[0].found())
     if lost := len(faces) - len(found):
-        message = f"{lost:,} of {len(faces):,} faces have no embedding and were left out."
+        message = f"There is no embedding for {lost:,} of {len(faces):,} faces, so they were not used."
         findings.append(Finding("faces-not-used", "info", message))
     rows = found[turn_in(faces.person.codes[found], rng) < FACES_A_PERSON]
     if surplus := len(found) - len(rows):

@@ -14,7 +14,7 @@ from evenface.leakage.accuracy import RULES, leak_change, leak_of
 from evenface.leakage.attackers import ATTACKERS
 from evenface.leakage.attacks import Guesses, Split, cross_validation
 from evenface.leakage.confusion import confusion_of
-from evenface.leakage.targets import FEWEST_PEOPLE, targets_of
+from evenface.leakage.targets import NEEDS, targets_of
 from evenface.mitigate.mitigation import Mitigation
 from evenface.model.arrays import Bools, Floats
 from evenface.model.data import EmbeddedFaces, Faces, Labels
@@ -74,10 +74,10 @@ def probe(
             tested, caveats = _unseen(fix, chosen)
         caveats.append(Finding("mitigation-file", "info", f"The mitigation's file holds {fix.recipe.holds}."))
 
-    targets, skipped = targets_of(chosen, tested)
+    targets, skipped = _targets(chosen, tested)
     if not targets:
         raise InputError(
-            f"too few people to probe: it takes two groups of {FEWEST_PEOPLE} people with an embedding",
+            f"there is nothing to probe: that takes {NEEDS}",
             "Add people, or name a coarser attribute with --group.",
             file=reading.files[-1].name,
         )
@@ -100,6 +100,14 @@ def probe(
     )
 
 
+def _targets(faces: Faces, tested: Bools) -> tuple[dict[str, Labels], tuple[Finding, ...]]:
+    """Each attribute, then their crossing; that of a single attribute is itself."""
+    assert faces.group is not None
+    return targets_of(
+        {**faces.attributes, "/".join(faces.attributes): faces.group}, faces.person.codes, tested
+    )
+
+
 def _unseen(fix: Mitigation, faces: Faces) -> tuple[Bools, list[Finding]]:
     """The faces to test on: those of people the mitigation never saw, if they are enough."""
     unseen = ~fix.fitted_on(faces)
@@ -110,7 +118,7 @@ def _unseen(fix: Mitigation, faces: Faces) -> tuple[Bools, list[Finding]]:
         )
         return unseen, [Finding("no-fitted-attacker", "info", message)]
     everyone = np.ones(len(faces), bool)
-    if not targets_of(faces, unseen)[0]:
+    if not _targets(faces, unseen)[0]:
         return everyone, list(fix.findings(faces))
     message = (
         f"{len(np.unique(faces.person.codes[~unseen])):,} people have the name of someone the mitigation was "

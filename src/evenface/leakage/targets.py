@@ -1,31 +1,31 @@
-"""What there is to guess: each attribute, then their crossing."""
+"""What there is to guess: the groups that have people enough."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from evenface.model.arrays import Bools, Ints
-from evenface.model.data import MISSING, Faces, Labels
+from evenface.model.data import MISSING, Labels
 from evenface.model.estimates import Finding
 
-FEWEST_PEOPLE = 5
+FEWEST_PEOPLE, MOST_GROUPS = 5, 100
+NEEDS = f"2 to {MOST_GROUPS} groups of at least {FEWEST_PEOPLE} people with an embedding"
 
 
-def targets_of(faces: Faces, tested: Bools) -> tuple[dict[str, Labels], tuple[Finding, ...]]:
+def targets_of(
+    candidates: Mapping[str, Labels], person: Ints, tested: Bools
+) -> tuple[dict[str, Labels], tuple[Finding, ...]]:
     """Labels by attribute, blank where a group has too few people to test; and what was left out."""
-    candidates: Mapping[str, Labels] = faces.attributes
-    if len(candidates) > 1 and faces.group is not None:
-        candidates = {**candidates, "/".join(candidates): faces.group}
     targets, findings = {}, []
     for name, labels in candidates.items():
-        kept = _people(labels, faces.person.codes, tested) >= FEWEST_PEOPLE
+        kept = _people(labels, person, tested) >= FEWEST_PEOPLE
         few = [labels.names[code] for code in np.unique(labels.codes) if code != MISSING and not kept[code]]
-        if kept.sum() < 2:
-            message = f"{name} was not probed: that needs two groups of {FEWEST_PEOPLE} people to test on."
+        if not 2 <= kept.sum() <= MOST_GROUPS:
+            message = f"{name} was not probed: that takes {NEEDS}."
             findings.append(Finding("attribute-not-probed", "warning", message))
             continue
         if blank := int((labels.codes == MISSING).sum()):
-            message = f"{blank:,} of {len(faces):,} faces have no {name}, and are not in its probe."
+            message = f"{blank:,} of {len(person):,} faces have no {name}, and are not in its probe."
             findings.append(Finding("faces-not-probed", "info", message))
         if few:
             listed = ", ".join(few[:8]) + (f" and {len(few) - 8} more" if len(few) > 8 else "")

@@ -6,9 +6,9 @@ from evenface.model.compare import Comparison
 from evenface.model.estimates import Estimate
 from evenface.report import words
 from evenface.report.charts import Row, box_chart, interval_chart
-from evenface.report.compare_methods import at_target, method_styles, short_cell
+from evenface.report.compare_methods import GREY, at_target, method_styles, short_cell
 from evenface.report.document import Block, Cell, Figure, Section, Table
-from evenface.report.svg import Style, group_styles
+from evenface.report.svg import group_styles
 
 _OWN = "own thresholds"
 
@@ -71,7 +71,7 @@ def tpr(comparison: Comparison, index: int) -> Figure | None:
     }
     if (own := target.own_thresholds) is not None:
         columns[_OWN] = [_tpr_cell(rates.fnmr) for rates in (*own.groups.values(), own.overall)]
-        boxes.append((_OWN, target.own_tpr_box, Style()))
+        boxes.append((_OWN, target.own_tpr_box, GREY))
     names = [Cell(name) for name in (*comparison.methods[0].operating_points[index].groups, "Overall")]
     return Figure(
         f"Genuine pairs accepted, by group, {at_target(comparison, index)} (the paper's Fig. 9)",

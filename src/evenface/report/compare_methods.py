@@ -10,6 +10,7 @@ from evenface.report.document import Cell, Figure, Table, estimate_cell
 from evenface.report.probe_words import chance
 from evenface.report.svg import Style, group_styles
 
+GREY = Style("#8a8f98")
 _GINI = "Gini of the groups' FMRs (0 is even)"
 
 
@@ -19,7 +20,7 @@ def at_target(comparison: Comparison, index: int) -> str:
 
 def method_styles(comparison: Comparison) -> dict[str, Style]:
     baseline, *others = (method.name for method in comparison.methods)
-    return {baseline: Style(), **group_styles(others)}
+    return {baseline: GREY, **group_styles(others)}
 
 
 def short_cell(estimate: Estimate, show: words.Format = words.percent) -> Cell:
@@ -89,17 +90,18 @@ def changes(comparison: Comparison, index: int) -> Table:
 
 def trade_offs(comparison: Comparison) -> Figure:
     styles, lead = method_styles(comparison), comparison.headline
+    names = [method.name for method in comparison.methods]
     points = [method.operating_points[lead] for method in comparison.methods]
     gini = [point.disparity["fmr_gini"] for point in points]
     upward: dict[str, Sequence[Estimate]] = {
         "TPR, all impostors": [point.all_impostors.tpr for point in points]
     }
-    for attribute in list(comparison.methods[0].leaks)[-1:]:
+    for attribute in comparison.methods[0].leaks:
         upward[f"Leak of {attribute}"] = [method.leaks[attribute].accuracy for method in comparison.methods]
     plots = [
         scatter_chart(
             f"{label}, against disparity",
-            list(zip(styles, gini, values, styles.values(), strict=True)),
+            [(name, x, y, styles[name]) for name, x, y in zip(names, gini, values, strict=True)],
             scale_for(_GINI, gini, words.number),
             scale_for(label, values, include=()),
         )
@@ -123,7 +125,7 @@ def leaks(comparison: Comparison) -> Table:
         cells = []
         for name, leak in method.leaks.items():
             cell, change = short_cell(leak.accuracy), method.leak_changes.get(name)
-            notes = () if change is None else (f"change {words.interval(change, words.points)}",)
+            notes = () if change is None else (f"(change {words.interval(change, words.points)})",)
             cells.append(Cell(cell.text, cell.notes + notes))
         if not method.adjusts_scores:
             rows.append([method.name, *cells])
@@ -131,7 +133,7 @@ def leaks(comparison: Comparison) -> Table:
         "Leakage: the strongest attacker's accuracy",
         ["Method", *(f"{name} (chance {chance(leak)})" for name, leak in original.items())],
         rows,
-        "Changes are paired, in percentage points. A method that adjusts scores leaks what none does.",
+        "Changes are paired, in percentage points. A method that adjusts scores leaves the leak as it was.",
     )
 
 

@@ -44,7 +44,9 @@ def reason(
             + ("" if method.evidence and method.evidence.hides else f" {_hiders(methods)}"),
         ]
         if others := [other.name for other in best[1:]]:
-            lines.append(f"The same test was passed by {words.listing(others)}; it does not rank them.")
+            lines.append(
+                f"This test was also passed by {words.listing(others)}. It does not show which is best."
+            )
     return "\n".join(one_line(line.strip()) for line in lines if line.strip())
 
 
@@ -65,8 +67,9 @@ def _cost(method: Outcome) -> str:
     if cost is None:
         return "at a cost in rejected genuine attempts that these pairs cannot measure"
     if cost <= 0:
-        return "and rejects fewer genuine attempts"
-    return f"and rejects at most {words.number(100 * cost)} more of every 100 genuine attempts"
+        return "and overall rejects fewer genuine attempts"
+    most = words.number(100 * cost)
+    return f"and raises the overall share of genuine attempts refused by at most {most} percentage points"
 
 
 def _extremes(point: Performance) -> str:
@@ -130,7 +133,8 @@ def limits(comparison: Comparison) -> list[str]:
         "The figures hold for people and photos like these. A method may do less on other data: test that "
         "with --fit-on.",
         "The intervals take each fit as given. Another seed, or other people to fit on, gives another fit.",
-        "Evening out false matches can widen the gap in false non-matches. Read both.",
+        "Evening out false matches can widen the gap in false non-matches, and a small group may pay more "
+        "than the overall cost. Read the groups' rates too.",
     ]
     for target in comparison.targets:
         at, support = words.exact_percent(target.target_fmr), target.support

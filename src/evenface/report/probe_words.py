@@ -8,7 +8,7 @@ from evenface.report.terminal import one_line
 _ATTACKERS = {"linear": "linear", "mlp": "MLP", "knn": "k-NN", "paper-mlp": "paper's MLP"}
 
 NO_PROOF = (
-    "A low figure does not show that an attribute is gone. These attackers give a floor: one with more "
+    "A low leak does not show that an attribute is gone. These attackers give a floor: one with more "
     "people to learn from, more photos of a person or a better model may do better."
 )
 
