@@ -71,7 +71,10 @@ def test_probes_each_attribute_and_their_crossing(quick):
 
 def test_testing_on_the_fitted_people_raises_a_warning(quick):
     fix = evenface.fit(VECTORS, FACES, method="leace")
-    assert codes(evenface.probe(VECTORS, FACES, mitigation=fix))["fitted-people"] == "warning"
+    result = evenface.probe(VECTORS, FACES, mitigation=fix)
+    assert codes(result)["fitted-people"] == "warning"
+    assert result.attributes["group"].change.high < 0
+    assert "reduces leakage" not in result.summary()
     strangers = FACES.with_columns(person="x" + pl.col("person"))
     assert "no-fitted-attacker" in codes(evenface.probe(VECTORS, strangers, mitigation=fix))
 

@@ -33,14 +33,17 @@ def summary(probe: Probe) -> list[str]:
 def verdict(probe: Probe) -> list[str]:
     """A paragraph for each attribute, the one furthest above chance first."""
     ordered = sorted(probe.attributes.items(), key=lambda item: -_excess(item[1].leak))
-    return [_paragraph(one_line(name), exposure, probe.mitigation) for name, exposure in ordered]
+    warned = {item.code: item.message for item in probe.findings if item.severity == "warning"}
+    seen = "fitted-people" in warned
+    paragraphs = [_paragraph(one_line(name), exposure, probe.mitigation, seen) for name, exposure in ordered]
+    return paragraphs + [warned[code] for code in ("fitted-people", "embeddings-unchanged") if code in warned]
 
 
 def _excess(leak: Leak) -> float:
     return ((leak.accuracy.low or 0) - leak.chance) / (1 - leak.chance)
 
 
-def _paragraph(attribute: str, exposure: Exposure, mitigation: str | None) -> str:
+def _paragraph(attribute: str, exposure: Exposure, mitigation: str | None, seen: bool) -> str:
     leak, before, change = exposure.leak, exposure.before, exposure.change
     subject = "The embeddings" if before is None else f"After {mitigation}, the embeddings"
     if leak.above_chance:
@@ -53,7 +56,9 @@ def _paragraph(attribute: str, exposure: Exposure, mitigation: str | None) -> st
     )
     if before is None or change is None:
         return text
-    if change.high is not None and change.high < 0:
+    if seen:
+        effect = "on people that the mitigation may have been fitted on, the change shows nothing"
+    elif change.high is not None and change.high < 0:
         effect = "the mitigation reduces leakage"
     elif change.low is not None and change.low > 0:
         effect = "the mitigation increases leakage"
