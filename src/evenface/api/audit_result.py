@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 from evenface.api.audit_options import AuditOptions
 from evenface.api.result import Result
 from evenface.model.audit import Audit
-from evenface.report.audit_tables import audit_tables
+from evenface.report.audit_tables import TABLES, audit_tables
 from evenface.runtime.files import write_files
 
 if TYPE_CHECKING:
     import polars as pl
 
 _THUMBNAIL_PIXELS = 96
-TABLES = ("gate", "differences", "identification", "skin-tones")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -20,6 +20,8 @@ ONE_SIDED = 1.6448536269514722
 # Limits are tabulated at these normal deviates where other levels are needed too.
 LEVELS = np.array([0.01, 1.0, ONE_SIDED, TWO_SIDED, 2.5, 3.0, 3.6, 4.4, 5.6])
 ONLY_95 = np.array([TWO_SIDED])
+# Variance is raised by this much: with skewed people, limits at face value covered nearer 94% than 95%.
+_MARGIN = 1.08
 BOTH_95 = np.array([ONE_SIDED, TWO_SIDED])
 
 
@@ -125,7 +127,7 @@ def clustered_bounds(
     student = np.where(design.people > 1, student, np.inf)
 
     def allowing_for_few_people(effect: Floats) -> Floats:
-        capped: Floats = np.minimum(np.maximum(effect, 1) * student, worst)
+        capped: Floats = np.minimum(np.maximum(effect, 1) * student * _MARGIN, worst)
         return capped
 
     def excess(rate: Floats) -> tuple[Floats, Floats]:

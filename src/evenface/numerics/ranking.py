@@ -107,6 +107,7 @@ def most_accurate(impostors: Ranking, genuine: Ranking) -> float:
     """The lowest of the observed scores that make the fewest errors; NaN if there are no scores."""
     # Any other impostor's score is beaten by the next score above it.
     candidates = np.append(genuine.scores, impostors.scores[-1:])
+    candidates = candidates[candidates > -np.inf]  # which stands for an unscored pair
     if not len(candidates):
         return np.nan
     errors = impostors.at_least(candidates) + genuine.under(candidates)

@@ -9,6 +9,8 @@ from scipy import special
 from evenface.model.arrays import Floats
 from evenface.numerics.limits import Bounds, ratio
 
+_DEVIATES = np.linspace(6.5, 0.5, 121)
+
 
 def combined(first: ArrayLike, second: ArrayLike, correlation: ArrayLike = 0.0) -> Floats:
     """The distance to a sum's limit, from the distances of its two parts to theirs."""
@@ -25,9 +27,9 @@ def lowest_ratio(top: Floats, top_low: Floats, bottom: Floats, bottom_high: Floa
 
 def range_tail(z: ArrayLike, groups: int) -> Floats:
     """The chance that some two of `groups` equal rates differ by z standard errors (Tukey's range)."""
-    x = np.linspace(-9, 9, 361)
+    x = np.linspace(-9, 9, 145)
     within = special.ndtr(x + np.sqrt(2) * np.asarray(z)[..., None]) - special.ndtr(x)
-    density = groups * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) * within ** (groups - 1)
+    density = groups * _density(x) * within ** (groups - 1)
     return np.asarray(np.clip(1 - np.trapezoid(density, x), 0, 1))
 
 
@@ -36,8 +38,7 @@ def range_limit(groups: int, z: float) -> float:
     """What stands for z when all pairs of equal groups must stay within it at once, at least 95% of the time."""
     if groups == 2:
         return z
-    grid = np.linspace(6.5, 1.5, 251)
-    return float(np.interp(min(0.05, 2 * special.ndtr(-z)), range_tail(grid, groups), grid))
+    return float(np.interp(min(0.05, 2 * special.ndtr(-z)), range_tail(_DEVIATES, groups), _DEVIATES))
 
 
 def max_min_limits(bounds: Bounds, z: float) -> tuple[float, float]:
@@ -49,7 +50,43 @@ def max_min_limits(bounds: Bounds, z: float) -> tuple[float, float]:
 
     others = ~np.eye(len(bounds.value), dtype=bool)
     low = max(1.0, lowest(range_limit(len(bounds.value), z)).max())
-    return low, float(ratio(1, lowest(z).min(), np.inf))
+    return low, float(ratio(1, lowest(_level_for_highest(bounds, z)).min(), np.inf))
+
+
+def _level_for_highest(bounds: Bounds, z: float) -> float:
+    """Among many close groups the gap seen overstates the true one, so its upper limit needs less room."""
+    if len(bounds.value) < 3 or bounds.value.min() == 0:
+        return z
+    low, high = bounds.at(1.0)
+    noise = np.quantile(np.log(high / np.maximum(low, 1e-300)) / 2, 0.25)
+    seen = np.log(bounds.value.max() / bounds.value.min()) / noise
+    return z if seen > 12 else _room_above_range(int(np.ceil(10 * seen)) / 10, len(bounds.value), z)
+
+
+@cache
+def _room_above_range(seen: float, groups: int, z: float) -> float:
+    """By how many standard errors of a difference can the true range of normal means exceed the one `seen`?
+
+    The range looks smallest when one mean is at each end and all others are midway, so that case decides.
+    """
+    seen = max(seen, np.sqrt(2) * float(np.interp(0.5, range_tail(_DEVIATES, groups), _DEVIATES)))
+    room = np.linspace(z, z / 4, 16)
+    x, half = np.linspace(-16, 10, 209), (seen + np.sqrt(2) * room[:, None]) / 2
+    density, within = zip(
+        *(
+            (_density(x - mean), special.ndtr(x + seen - mean) - special.ndtr(x - mean))
+            for mean in (-half, half, 0)
+        ),
+        strict=True,
+    )
+    an_end_is_lowest = (density[0] * within[1] + density[1] * within[0]) * within[2]
+    another_is = (groups - 2) * density[2] * within[0] * within[1]
+    as_narrow = np.trapezoid((an_end_is_lowest + another_is) * within[2] ** (groups - 3), x)
+    return float(np.interp(special.ndtr(-z), as_narrow, room))
+
+
+def _density(x: Floats) -> Floats:
+    return np.asarray(np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi))
 
 
 def surest_gap(bounds: Bounds) -> tuple[float, int, int]:

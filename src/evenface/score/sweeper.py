@@ -44,7 +44,7 @@ class Checkpoints:
 @dataclass(eq=False)
 class Sweeper:
     runner: Runner = on_threads
-    tiling: Tiling = Tiling()
+    tiling: Tiling = field(default_factory=Tiling)
     job_size: int = 4096
     checkpoints: Checkpoints | None = None
     _started: float = field(default_factory=time.monotonic)

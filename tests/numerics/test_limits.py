@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from evenface.numerics import ratios
+from evenface.numerics.limits import (
+    LEVELS,
+    ONE_SIDED,
+    TWO_SIDED,
+    Dependence,
+    Design,
+    binomial_bounds,
+    clustered_bounds,
+    error_correlation,
+    latent_correlation,
+)
+from evenface.numerics.meter import Meter, Scopes
+from evenface.numerics.rates import rate_by_person
+from evenface.numerics.tally import PairIndex
+
+
+def limits(errors, people=50, each=20, seen=1.0, latent=0.0, z=TWO_SIDED):
+    design = Design(
+        *np.array([[people * each], [people], [0], [people * each * (each - 1)], [1 / people]], float)
+    )
+    dependence = Dependence(np.zeros(1), np.array([latent]))
+    return np.ravel(
+        clustered_bounds(np.array([errors], float), design, np.array([seen]), dependence, LEVELS).at(z)
+    )
+
+
+@pytest.mark.parametrize("errors", [0, 1, 17, 200])
+def test_trials_that_share_nobody_get_the_exact_binomial_limits(errors):
+    exact = stats.binomtest(errors, 200).proportion_ci()
+    assert limits(errors, people=200, each=1, seen=5, latent=0.9) == pytest.approx(
+        [exact.low, exact.high], abs=1e-9
+    )
+
+
+def test_29956_clean_trials_and_no_fewer_show_one_in_ten_thousand():
+    assert limits(0, 29_956, 1, z=ONE_SIDED)[1] <= 1e-4 < limits(0, 29_955, 1, z=ONE_SIDED)[1]
+
+
+def test_seen_clustering_gives_the_binomial_limits_of_fewer_trials():
+    effect = 4 * 1.08 * (stats.t.ppf(0.975, 49) / TWO_SIDED) ** 2
+    x, n = 100 / effect, 1000 / effect
+    assert limits(100, seen=4) == pytest.approx(
+        [stats.beta.ppf(0.025, x, n - x + 1), stats.beta.ppf(0.975, x + 1, n - x)]
+    )
+
+
+def test_dependence_alone_widens_the_limits_most_on_the_skewed_side():
+    (low, high), (wide_low, wide_high) = limits(30), limits(30, latent=0.5)
+    assert wide_low < low - 0.004
+    assert wide_high - high > 2 * (low - wide_low)
+
+
+def test_with_no_errors_the_bound_lies_between_counting_trials_and_counting_people():
+    by_trials, by_people = 1 - 0.025 ** (1 / 1000), 1 - 0.025 ** (1 / 50)
+    bounds = [limits(0, latent=latent)[1] for latent in (0, 0.3, 0.7, 1)]
+    assert by_trials < bounds[0] < bounds[1] < bounds[2] < bounds[3]
+    assert bounds[1] < 2 * by_trials
+    assert bounds[3] == pytest.approx(by_people, rel=0.1)
+
+
+def test_limits_rise_with_the_errors_and_mirror_about_one_half():
+    found = np.array([limits(errors, latent=0.4) for errors in (0, 1, 2, 5, 30, 500, 970)])
+    assert (np.diff(found, axis=0) >= 0).all()
+    assert found[-1] == pytest.approx(1 - found[-3][::-1])
+
+
+def test_one_person_shows_almost_nothing():
+    rate = rate_by_person([5], [1000])
+    assert rate.value == 0.005
+    assert rate.high > 0.9
+
+
+def test_error_correlation_is_that_of_a_bivariate_normal_and_inverts():
+    rate, cut = 0.1, stats.norm.ppf(0.1)
+    both = stats.multivariate_normal(cov=[[1, 0.36], [0.36, 1]]).cdf([cut, cut])
+    found = error_correlation(np.array([rate]), np.array([0.36]))
+    assert found == pytest.approx((both - rate**2) / (rate * (1 - rate)), rel=1e-3)
+    assert latent_correlation(np.array([rate]), found) == pytest.approx(0.36, abs=0.005)
+
+
+def impostors(people, repeats, magnet, lookalike, seed=0):
+    """Simulated scores of every two people, `repeats` times each, in one scope."""
+    rng = np.random.default_rng(seed)
+    a, b = np.triu_indices(people, 1)
+    own = rng.standard_normal(people)
+    shared = np.repeat(magnet * (own[a] + own[b]) + lookalike * rng.standard_normal(len(a)), repeats)
+    scores = shared + np.sqrt(1 - 2 * magnet**2 - lookalike**2) * rng.standard_normal(len(shared))
+    person = np.repeat(np.stack([a, b], axis=1), repeats, axis=0)
+    index = PairIndex.of(person, np.zeros_like(person), np.zeros(people, int), named=True)
+    trials = index.by_dyad(np.ones(len(person), bool))
+    meter = Meter(
+        Scopes(index.roster, np.ones((1, 1), bool)), index.tally(np.ones(len(person), bool), trials)
+    )
+    return meter, index.tally(scores > 1.2, trials), person, scores > 1.2
+
+
+def test_both_kinds_of_dependence_are_recovered():
+    meter, tally, *_ = impostors(300, 4, magnet=0.3, lookalike=0.5)
+    both, one = meter.dependence(tally)
+    assert (both[0], one[0]) == pytest.approx((2 * 0.09 + 0.25, 0.09), rel=0.15)
+
+
+def test_the_seen_variance_is_the_jackknifes_less_the_dyads():
+    meter, tally, person, wrong = impostors(12, 3, magnet=0.5, lookalike=0.3)
+    rate, trials = wrong.mean(), len(wrong)
+    without = np.array([wrong[(person != each).all(axis=1)].mean() for each in range(12)])
+    jackknife = 11 / 12 * ((without - rate) ** 2).sum()
+    dyads = ((wrong.reshape(-1, 3).sum(axis=1) - 3 * rate) ** 2).sum() / trials**2
+    measured = meter.measure(tally, Dependence(np.zeros(1), np.zeros(1)), LEVELS)
+    assert measured.effect[0] == pytest.approx((jackknife - dyads) / (rate * (1 - rate) / trials))
+
+
+@pytest.mark.parametrize("groups", [2, 3, 16])
+def test_the_critical_value_for_all_pairs_is_tukeys(groups):
+    tukey = stats.studentized_range.ppf(0.95, groups, np.inf) / np.sqrt(2)
+    assert ratios.range_limit(groups, TWO_SIDED) == pytest.approx(tukey, abs=2e-3)
+
+
+def test_the_ratio_of_two_large_counts_has_the_textbook_limits():
+    bounds = binomial_bounds(np.array([8000.0, 4000]), np.full(2, 1e7), LEVELS)
+    textbook = 2 * np.exp(np.array([-1, 1]) * TWO_SIDED * np.sqrt(1 / 8000 + 1 / 4000))
+    assert ratios.max_min_limits(bounds, TWO_SIDED) == pytest.approx(textbook, rel=5e-4)
+
+
+@pytest.mark.parametrize("half_range", [0.03, 0.06, 0.12])
+def test_the_upper_limit_of_max_min_covers_where_it_is_most_at_risk(half_range):
+    truth = 0.01 * np.exp(np.array([half_range, *[0] * 6, -half_range]))
+    drawn = np.random.default_rng(1).binomial(100_000, truth, (500, 8)).astype(float)
+    highs = [ratios.max_min_limits(binomial_bounds(x, np.full(8, 1e5), LEVELS), TWO_SIDED)[1] for x in drawn]
+    assert np.mean(np.array(highs) < truth[0] / truth[-1]) <= 0.04
