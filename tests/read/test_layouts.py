@@ -157,3 +157,8 @@ def test_files_as_groups_keep_their_people_apart(tmp_path):
 )  # fmt: skip
 def test_options_that_do_not_fit_are_refused(tmp_path, options):
     refusal(write(tmp_path, BFW), **options)
+
+
+def test_a_system_whose_first_rows_are_unscored_is_still_found(tmp_path):
+    path = write(tmp_path, "label,old,new\n" + "1,0.9,\n" * 2500 + "0,0.1,0.2\n1,0.8,0.9\n")
+    assert names(read(path)) == [["old", "new"]]

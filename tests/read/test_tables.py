@@ -215,3 +215,8 @@ def test_columns_must_name_every_column(tmp_path):
 
 def test_the_guard_against_formulas_is_undone(tmp_path):
     assert read_table(write(tmp_path, "person,x\n'-a,'b\n")).frame.rows() == [("-a", "'b")]
+
+
+def test_odd_columns_do_no_harm():
+    odd = {"tags": [["a"]] * 4, "image": [np.eye(2)] * 4, "raw": [b"\xff"] * 4, "^a$": [pd.Timestamp(0)] * 4}
+    assert plain(read(typed().to_pandas().assign(**odd))) == CLEAN

@@ -32,6 +32,8 @@ def check_reading(
     """The reading with its findings. Nothing is left out unless `drop_repeats` or `max_faces` asks."""
     if max_faces is not None and max_faces < 2:
         raise InputError(f"--max-faces {max_faces} would leave no genuine pair", "Give 2 or more.")
+    if seed < 0:
+        raise InputError("the seed is negative", "Give 0 or more.")
     findings = list(reading.findings)
     files = [file.name for file in reading.files if file.role in ("scores", "pairs", "genuine", "impostor")]
     file = ", ".join(files) or next((each.name for each in reading.files if each.role == "faces"), None)

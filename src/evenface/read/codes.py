@@ -33,21 +33,27 @@ class Coder:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self.columns = tuple(columns)
-        self._categories = pl.Categories.random()
-        self._type = pl.Categorical(self._categories)
-        self._alive = pl.Series([""]).cast(self._type)  # Polars forgets categories that no series uses
+        self._type = pl.Categorical(pl.Categories.random())
+        self._distinct = pl.Series([""]).cast(self._type)  # codes count up from this one's 0
         self._codes = Growing(np.int32)
 
     def add(self, frame: pl.DataFrame) -> None:
-        coded = (as_text(frame[name]).cast(self._type).to_physical() for name in self.columns)
-        filled = (column.fill_null(0) if column.has_nulls() else column for column in coded)
-        self._codes.add(np.stack([column.to_numpy() for column in filled], axis=1))
+        self._codes.add(np.stack([self._code(frame[name]) for name in self.columns], axis=1))
+
+    def _code(self, column: pl.Series) -> Ints:
+        coded = as_text(column).cast(self._type)
+        physical = coded.to_physical()
+        codes = (physical.fill_null(0) if physical.has_nulls() else physical).to_numpy()
+        new = np.flatnonzero(codes >= len(self._distinct))
+        if len(new):
+            self._distinct.append(coded.gather(new[np.unique(codes[new], return_index=True)[1]]))
+        return codes
 
     def finish(self, *, as_written: bool = False) -> Labels:
         codes = self._codes.array()
         if len(self.columns) > 1:
             codes = codes.reshape(-1, len(self.columns))
-        names = self._categories.to_series()
+        names = self._distinct.cast(pl.String)
         return relabel(codes, names if as_written else tidy_text(names), out=codes)
 
 

@@ -74,6 +74,8 @@ def _columns_of(source: Source) -> list[tuple[Any, Any]]:
     if hasattr(source, "iloc") and source.ndim == 2:  # pandas, which is not ours to import
         levels = [name for name in source.index.names if name is not None and name not in source.columns]
         return [*((name, source.index.get_level_values(name)) for name in levels), *source.items()]
+    if hasattr(source, "to_frame") and isinstance(source.name, str) and source.name:  # a named series
+        return [(source.name, source)]
     if isinstance(source, Mapping):
         return list(source.items())
     if isinstance(source, np.ndarray) and source.dtype.names:
@@ -103,17 +105,26 @@ def series_of(cells: Any) -> pl.Series:
             kind = {"f2": "f4", "f16": "f8"}.get(cells.dtype.str[1:], cells.dtype.str[1:])
             return pl.Series(np.ascontiguousarray(cells, dtype=kind))
         cells = cells.tolist()
-    if len(cells) and isinstance(cells[0], list | np.ndarray):
-        vectors = [np.asarray(cell, float) if np.ndim(cell) else None for cell in cells]
-        return pl.Series([None if vector is None else pl.Series(vector) for vector in vectors])
+    if _holds_vectors(cells):
+        return pl.Series([pl.Series(np.asarray(cell, float)) if np.ndim(cell) else None for cell in cells])
     return pl.Series([cell if type(cell) is str else _cell_text(cell) for cell in cells], dtype=pl.String)
+
+
+def _holds_vectors(cells: Sequence[Any]) -> bool:
+    first = next((cell for cell in cells if cell is not None), None)
+    if not isinstance(first, list | np.ndarray):
+        return False
+    try:
+        return all(cell is None or np.asarray(cell, float).ndim < 2 for cell in cells)
+    except (TypeError, ValueError):
+        return False
 
 
 def _cell_text(cell: object) -> str | None:
     if isinstance(cell, float | np.floating):
         return None if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
     if isinstance(cell, bytes):
-        return cell.decode()
+        return cell.decode(errors="backslashreplace")
     return None if cell is None else str(cell)
 
 

@@ -90,6 +90,7 @@ def column_names(header: Row) -> list[str]:
     for position, cell in enumerate(header, 1):
         name = (cell or "").strip().strip("\ufeff")
         name = f"#{position}" if _UNNAMED.fullmatch(name) else name
+        name = f" {name}" if name.startswith("^") and name.endswith("$") else name  # no pattern for Polars
         # A repeated name keeps its key, so that asking for it is refused as ambiguous.
         names[f"{name}\0{position}" if name in names else name] = None
     return list(names)

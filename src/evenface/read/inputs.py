@@ -47,7 +47,9 @@ def _read_scores(
         sources = several(options.genuine)
         impostors = several(options.impostor)
         if len(sources) != len(impostors):
-            raise InputError("--genuine and --impostor go in pairs", "Give as many of one as of the other.")
+            raise InputError(
+                "--genuine and --impostor go in pairs", "Give as many of one as of the other, none empty."
+            )
         files = [read_score_lists(*lists) for lists in zip(sources, impostors, strict=True)]
     records = tuple(record for file in files for record in file.files)
     names = unique_names([file.stem for file in files], sources)

@@ -67,6 +67,8 @@ class File(Origin):
             "standard input" if piped else str(path), self._hash, "stdin" if piped else path.name
         )
         self._path = path
+        if "\0" in str(path):
+            raise self.error("this is not a path", "Name a file.")
         with self._reading():
             if not piped and path.is_dir():
                 raise self.error("this is a folder", "Name a file.")

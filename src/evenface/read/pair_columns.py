@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from evenface.read import headers
 from evenface.read.headers import key
-from evenface.read.table import Table
-from evenface.read.values import number_share
+from evenface.read.table import Stream, Table
+from evenface.read.values import filled_cells, number_share
 
 Sides = tuple[str, str]
 
@@ -102,8 +102,9 @@ def default_attribute(head: Table, columns: PairColumns) -> str | None:
     return next((name for name in names if attribute_sides(head, name)), None)
 
 
-def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tuple[PairColumns, list[str]]:
+def with_scores(stream: Stream, columns: PairColumns, chosen: Sequence[str]) -> tuple[PairColumns, list[str]]:
     """Adds the score columns, and also gives the other columns that might have been scores."""
+    head = stream.head
     if chosen:
         scores = tuple(dict.fromkeys(head.column(name).name for name in chosen))
         if taken := set(scores) & set(columns.names()):
@@ -113,7 +114,7 @@ def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tup
         name for name in head.frame.columns if name not in columns.names() and not headers.is_unnamed(name)
     ]
     free = [name for name in free if not _NOT_A_SYSTEM.search(key(name))]
-    shares = {name: number_share(head.frame[name]) for name in free}
+    shares = _number_shares(stream, free)
     fractions = [name for name, (share, fractional) in shares.items() if share > 0.5 and fractional]
     unpaired = [name for name in fractions if not _describes_a_face(head, name)]
     named = [
@@ -132,6 +133,18 @@ def with_scores(head: Table, columns: PairColumns, chosen: Sequence[str]) -> tup
     return replace(columns, scores=scores), [
         name for name in (unpaired if named else numeric) if name not in scores
     ]
+
+
+def _number_shares(stream: Stream, names: Sequence[str]) -> dict[str, tuple[float, bool]]:
+    """Judged on each column's first filled cells, which come late if unscored rows were sorted first."""
+    samples = {name: filled_cells(stream.head.frame[name]) for name in names}
+    blank = [name for name in names if samples[name].is_empty()]
+    fullest = max(stream.head.frame, key=lambda column: column.count()).name  # so that no row looks blank
+    for batch in stream.batches(list(dict.fromkeys([fullest, *blank]))) if blank else ():
+        samples |= {name: filled_cells(batch.frame[name]) for name in blank if samples[name].is_empty()}
+        if not any(samples[name].is_empty() for name in blank):
+            break
+    return {name: number_share(sample) for name, sample in samples.items()}
 
 
 def _describes_a_face(head: Table, name: str) -> bool:

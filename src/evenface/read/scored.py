@@ -93,7 +93,7 @@ def _choose_columns(
         )
     if headless:
         return columns, chosen
-    columns, unused = pair_columns.with_scores(head, columns, options.score)
+    columns, unused = pair_columns.with_scores(stream, columns, options.score)
     if not (columns.label or columns.person or columns.person_in_path):
         raise head.lacks(
             "column 'label', nor 'person1' and 'person2',",

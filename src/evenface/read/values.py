@@ -43,10 +43,14 @@ def _tidy(text: pl.Series) -> pl.Series:
     )
 
 
+def filled_cells(column: pl.Series) -> pl.Series:
+    text = _tidy(as_text(column.drop_nulls()))
+    return text.filter(~text.is_in(NO_NUMBER))
+
+
 def number_share(column: pl.Series) -> tuple[float, bool]:
     """The share of filled cells that are numbers (0 if none is filled), and whether any has a fraction."""
-    text = _tidy(as_text(column))
-    text = text.filter(~text.is_in(NO_NUMBER))
+    text = filled_cells(column)
     values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).drop_nulls()
     return len(values) / max(len(text), 1), bool((values != values.round()).any())
 
@@ -97,7 +101,9 @@ class Numbers:
     def _refuse(self, table: Table, wrong: pl.Series, problem: str, remedy: str) -> None:
         if wrong.any():
             index = int(wrong.arg_true()[0])
-            raise table.error(index, self._name, f"{shown(table.frame[self._name][index])} {problem}", remedy)
+            raise table.error(
+                index, self._name, f"{shown(as_text(table.frame[self._name])[index])} {problem}", remedy
+            )
 
 
 def label_word(cell: str) -> str:
