@@ -59,7 +59,7 @@ def apply(
     """Map every embedding. With `out`, a .npy file, they are streamed there and need not fit in memory."""
     fitted, source = open_mitigation(mitigation)
     fitted.check_maps_vectors(source.name)
-    path = output_path(out, ".npy", (mitigation, embeddings))
+    path = None if out is None else output_path(out, ".npy", (mitigation, embeddings))
     vectors = open_embeddings(embeddings).vectors
     fitted.check_dimension(
         vectors.shape[1], embeddings if isinstance(embeddings, str | os.PathLike) else None

@@ -41,7 +41,7 @@ def export(mitigation: MitigationSource, *, out: str | os.PathLike[str] | None =
     """Build an ONNX model that does what `apply` does, and write it to `out` if that is given."""
     fitted, source = open_mitigation(mitigation)
     fitted.check_maps_vectors(source.name)
-    path = output_path(out, ".onnx", (mitigation,))
+    path = None if out is None else output_path(out, ".onnx", (mitigation,))
     model = onnx_bytes(fitted)
     if path is not None:
         write_files(path.parent, {path.name: model})

@@ -79,7 +79,7 @@ def fit(
     Several attributes in `group` are crossed. `fmr` is where `group-threshold` and `fsn` set thresholds.
     """
     recipe = method_named(method)
-    path = output_path(out, ".safetensors", (embeddings, faces))
+    path = None if out is None else output_path(out, ".safetensors", (embeddings, faces))
     reading = read_embedded(embeddings, faces, [group] if isinstance(group, str) else list(group or ()))
     part = reading.parts[0]
     assert isinstance(part, EmbeddedFaces)

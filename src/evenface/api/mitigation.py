@@ -1,10 +1,11 @@
 """Opening a mitigation for any verb that takes one, and keeping outputs off inputs."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from evenface.mitigate.files import load_mitigation, mitigation_bytes
 from evenface.mitigate.mitigation import Mitigation
@@ -14,7 +15,6 @@ from evenface.model.estimates import InputFile
 FILE_NAME = "mitigation.safetensors"
 
 
-@runtime_checkable
 class HasMitigation(Protocol):
     @property
     def mitigation(self) -> object: ...
@@ -40,22 +40,24 @@ def open_mitigation(source: MitigationSource) -> tuple[Mitigation, InputFile]:
     return mitigation, InputFile(name, "mitigation", digest, people, f"{mitigation.method} mitigation")
 
 
-def output_path(out: str | os.PathLike[str] | None, suffix: str, inputs: Iterable[object]) -> Path | None:
+def output_path(out: str | os.PathLike[str], suffix: str, inputs: Iterable[object]) -> Path:
     """Refuses, before any work is done, a name of the wrong kind or one that is also an input."""
-    if out is None:
-        return None
     path = Path(out)
     for source in inputs:
         name = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
-        if isinstance(name, str | os.PathLike) and _same_file(path, Path(name)):
-            raise InputError("this is also an input, and would be lost", "Write to another file.", file=out)
+        if isinstance(name, str | os.PathLike) and _is_among(Path(os.path.realpath(path)), os.fspath(name)):
+            raise InputError("this would be written over or among the input", "Write it elsewhere.", file=out)
     if path.suffix.lower() != suffix:
         raise InputError(f"the output is a {suffix} file", f"Give it a name that ends in {suffix}.", file=out)
     return path
 
 
-def _same_file(one: Path, other: Path) -> bool:
+def _is_among(path: Path, source: str) -> bool:
+    """Whether `path` is the file `source`, under any name, or a shard of that folder or pattern."""
     try:
-        return one.samefile(other)
+        if Path(source).is_dir():
+            return path.suffix == ".npy" and path.parent.exists() and path.parent.samefile(source)
+        matches = [source] if Path(source).exists() else glob.glob(source)  # noqa: PTH207 (may be absolute)
+        return path.exists() and any(map(path.samefile, matches))
     except OSError:
         return False

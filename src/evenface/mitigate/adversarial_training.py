@@ -1,6 +1,7 @@
 """Eqs. 3–7 in JAX: an identity head and a group head on M, with the group's gradient reversed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import jax
@@ -9,16 +10,18 @@ import numpy as np
 import optax
 
 from evenface.mitigate.method import Tensors, Training
-from evenface.mitigate.vectors import principal_axes, sums_by, unit
+from evenface.mitigate.vectors import sums_by, unit
 
 Weights = dict[str, dict[str, Any]]
 
 BATCH = 200
-RATE = 0.003
+_RATE = 0.003
+_RUN = 50  # batches in one compiled call
 _MOMENTUM, _DECAY = 0.9, 5e-4
 _UNITS = 128
 _SCALE = 16.0  # of the identity head's cosines
-_HEAD_SPEED = 10.0  # an adversary that lags is only dodged
+_GAIN = 6.0  # of the group head's input, whose length is otherwise 1
+_SPEED = {"mapping": 1.0, "identity": 1.0, "group": 20.0}  # an adversary that lags is only dodged
 
 
 @jax.custom_vjp
@@ -50,8 +53,9 @@ def identity_loss(head: dict[str, Any], f: jax.Array, person: jax.Array) -> jax.
 
 def group_loss(head: dict[str, Any], f: jax.Array, group: jax.Array) -> jax.Array:
     """Eq. 4."""
-    hidden = jax.nn.relu(f @ head["hidden"] * np.sqrt(_HEAD_SPEED) * 4 + head["hidden_bias"])
-    logits = hidden @ head["output"] * np.sqrt(_HEAD_SPEED) + head["bias"]
+    centred = f - f.mean(axis=0)  # or M dodges the head by shifting every face at once
+    hidden = jax.nn.relu(_GAIN * centred @ head["hidden"] + head["hidden_bias"])
+    logits = hidden @ head["output"] + head["bias"]
     return jnp.mean(optax.softmax_cross_entropy_with_integer_labels(logits, group))
 
 
@@ -73,28 +77,28 @@ def _descend(state: Any, data: Any, batches: jax.Array, strength: jax.Array, rat
         weights, momentum = state
         gradient = jax.grad(total_loss)(weights, data[0][rows], data[1][rows], data[2][rows], strength)
         direction, momentum = _SGD.update(gradient, momentum, weights)
-        return (jax.tree.map(lambda w, d: w - rate * d, weights, direction), momentum), None
+        moves = {part: optax.tree.scale(-rate * speed, direction[part]) for part, speed in _SPEED.items()}
+        return (optax.apply_updates(weights, moves), momentum), None
 
     return jax.lax.scan(step, state, batches)[0]
 
 
-def initial_weights(training: Training) -> Weights:
-    """M starts as PCA and the identity head at the people's centroids, so that verification survives."""
+def initial_weights(training: Training, out: int) -> Weights:
+    """M starts as PCA and the identity head at the people's centroids, so that verification survives.
+
+    The vectors must already be centred, and turned onto their principal axes, largest first.
+    """
     rng = np.random.default_rng(training.seed)
     x = training.vectors
-    d, out = x.shape[1], x.shape[1] // 2
-    mean = x.mean(axis=0)
-    axes = principal_axes(np.cov(x.T))[1][:, :out]
-    linear = np.pad(axes, ((0, 0), (0, out - axes.shape[1])))
     weights = {
         "mapping": {
-            "linear": linear,
-            "bias": -mean @ linear,
-            "hidden": rng.normal(0, 0.3, (d, _UNITS)),
+            "linear": np.eye(x.shape[1], out),
+            "bias": np.zeros(out),
+            "hidden": rng.normal(0, 0.1, (x.shape[1], _UNITS)),
             "hidden_bias": np.zeros(_UNITS),
             "output": np.zeros((_UNITS, out)),
         },
-        "identity": {"centres": unit(sums_by(training.person, unit((x - mean) @ linear)))},
+        "identity": {"centres": unit(sums_by(training.person, unit(x[:, :out])))},
         "group": {
             "hidden": rng.normal(0, 0.1, (out, _UNITS)),
             "hidden_bias": np.zeros(_UNITS),
@@ -106,14 +110,20 @@ def initial_weights(training: Training) -> Weights:
     return narrow
 
 
-def train(training: Training, start: Weights, strength: float, stages: int, steps: int) -> Iterator[Tensors]:
-    """M after each stage of `steps` batches. The rate drops tenfold after 60% and 80% of the stages."""
+def train(training: Training, out: int, strength: float, lengths: Sequence[int]) -> Iterator[Tensors]:
+    """M for each of the ascending `lengths`: that many batches at the full rate, then two tenfold drops."""
     rng = np.random.default_rng(training.seed)
     chance = 1 / np.bincount(training.group)[training.group]  # the paper's groups are equal in size
     data = jax.device_put((training.vectors, training.person, training.group))
-    state = (start, _SGD.init(start))
-    for stage in range(stages):
-        rate = RATE * 0.1 ** ((stage >= 0.6 * stages) + (stage >= 0.8 * stages))
-        batches = rng.choice(len(chance), (steps, BATCH), p=chance / chance.sum())
-        state = _descend(state, data, batches, np.float32(strength), np.float32(rate))
-        yield {name: np.asarray(value) for name, value in state[0]["mapping"].items()}
+
+    def descend(state: Any, steps: int, rate: float) -> Any:
+        for batches in rng.choice(len(chance), (steps // _RUN, _RUN, BATCH), p=chance / chance.sum()):
+            state = _descend(state, data, batches, np.float32(strength), np.float32(rate))
+        return state
+
+    start = initial_weights(training, out)
+    state = jax.device_put((start, _SGD.init(start)))
+    for done, length in pairwise([0, *lengths]):
+        state = descend(state, length - done, _RATE)
+        weights, _ = descend(descend(state, 2 * _RUN, _RATE / 10), _RUN, _RATE / 100)
+        yield {name: np.asarray(value) for name, value in weights["mapping"].items()}

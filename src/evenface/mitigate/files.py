@@ -59,7 +59,15 @@ def load_mitigation(path: str | os.PathLike[str]) -> Mitigation:
         raise
     except OSError as error:
         raise InputError(f"could not be read: {error}", "Check its permissions.", file=path) from error
-    except (SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        SafetensorError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
         raise InputError(f"this is damaged, or is no mitigation file ({error})", _REFIT, file=path) from error
 
 
@@ -81,6 +89,9 @@ def _checksum(header: Mapping[str, Any], tensors: Mapping[str, NDArray[Any]]) ->
 
 
 def _assemble(header: Mapping[str, Any], tensors: dict[str, NDArray[Any]]) -> Mitigation:
+    hashes = tensors.pop("people")
+    if hashes.dtype != np.uint8 or hashes.shape[1:] != (HASH_BYTES,):
+        raise ValueError("its people are not hashes")
     mitigation = Mitigation(
         method=header["method"],
         recipe=METHODS[header["method"]],
@@ -89,7 +100,7 @@ def _assemble(header: Mapping[str, Any], tensors: dict[str, NDArray[Any]]) -> Mi
         attributes=tuple(map(str, header["attributes"])),
         groups=tuple(map(str, header["groups"])),
         settings=header["settings"],
-        people=People(bytes.fromhex(header["salt"]), frozenset(map(bytes, tensors.pop("people")))),
+        people=People(bytes.fromhex(header["salt"]), frozenset(map(bytes, hashes))),
         tensors=tensors,
     )
     if not all(map(math.isfinite, mitigation.settings.values())):
@@ -99,9 +110,10 @@ def _assemble(header: Mapping[str, Any], tensors: dict[str, NDArray[Any]]) -> Mi
         raise ValueError("its dimensions disagree")
     for name, axes in mitigation.recipe.shapes.items():
         tensor = tensors[name]
-        fits = tensor.ndim == len(axes) and all(
-            sizes.setdefault(axis, size) == size > 0 for axis, size in zip(axes, tensor.shape, strict=True)
-        )
+        for axis, size in zip(axes, tensor.shape, strict=False):
+            sizes.setdefault(axis, size)
+        shape = tuple(math.prod(sizes[factor] for factor in axis.split(" × ")) for axis in axes)
+        fits = tensor.shape == shape and tensor.size > 0
         if not (fits and tensor.dtype == np.float32 and np.isfinite(tensor).all()):
             raise ValueError(f"the tensor {name!r} is not as its method needs it")
     return mitigation

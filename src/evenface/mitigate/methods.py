@@ -44,7 +44,7 @@ def fit_mitigation(method: str, vectors: Floats, faces: Faces, *, fmr: float, se
         output_dimension=dimension,
         attributes=tuple(faces.attributes),
         groups=prepared.groups,
-        settings={**fitted.settings, "seed": seed},
+        settings={**fitted.settings, "seed": int(seed)},
         tensors=tensors,
         people=hash_people(prepared.people, prepared.training.vectors, seed),
         notes=(*prepared.findings, *fitted.findings),

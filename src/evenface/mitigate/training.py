@@ -35,6 +35,8 @@ def prepare(vectors: Floats, faces: Faces, *, fmr: float, seed: int) -> Prepared
         )
     if not 0 < fmr < 1:
         raise InputError(f"the target FMR is {fmr}", "Give a rate between 0 and 1, such as 0.001.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"the seed is {seed!r}", "Give a whole number, 0 or more.")
     rows = np.flatnonzero(~np.isnan(vectors[:, 0]) & (faces.group.codes != MISSING))
     person_codes, person = np.unique(faces.person.codes[rows], return_inverse=True)
     group_codes, first, group = np.unique(faces.group.codes[rows], return_index=True, return_inverse=True)
@@ -55,7 +57,7 @@ def prepare(vectors: Floats, faces: Faces, *, fmr: float, seed: int) -> Prepared
         message = f"Fewer than {FEW_PEOPLE} people to fit on in: {', '.join(few)}. Expect less for them."
         findings.append(Finding("few-people-to-fit", "warning", message))
     return Prepared(
-        Training(x, person, group, np.stack(levels, 1), fmr, seed),
+        Training(x, person, group, np.stack(levels, 1), float(fmr), int(seed)),
         groups,
         tuple(faces.person.names[code] for code in person_codes),
         tuple(findings),

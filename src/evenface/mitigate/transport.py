@@ -11,7 +11,7 @@ from evenface.mitigate.transport_map import SHAPES, build_map, move
 from evenface.mitigate.transport_tuning import affordable_drop, even_lifts, trials
 from evenface.model.arrays import Floats
 
-_VARIANCE_KEPT = 0.995
+_VARIANCE_KEPT = 0.98
 _MOST_DIMENSIONS = 512
 
 

@@ -43,7 +43,8 @@ def fit_groups(training: Training) -> GroupModel:
 
     # One direction goes for each contrast within an attribute; what crossing adds is only shifted away.
     erased = min(int(levels.max(axis=0).sum()), training.groups - 1, max(len(variance) // 8, 1))
-    turn = np.linalg.svd((means - means.mean(axis=0)).T)[0]
+    say = np.sqrt(people)
+    turn = np.linalg.svd((means - np.average(means, axis=0, weights=say)).T * np.sqrt(say))[0]
     kept = residual @ (whiten @ turn[:, erased:]).astype(np.float32)
 
     count = np.bincount(group, weight, training.groups) + 1e-3

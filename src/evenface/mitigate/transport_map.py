@@ -19,7 +19,7 @@ SHAPES = {
     "carry_bias": ("groups", "out"),
     "lift": ("groups", "out"),
 }
-_LIFT = 1.5  # in standard deviations of one output coordinate
+_LIFT = 0.18  # a longer lift adds noise to scores; a shorter one must differ more by group, which leaks
 
 
 def locate(tensors: Tensors, x: Floats) -> tuple[Floats, Floats]:
@@ -53,7 +53,7 @@ def build_map(model: GroupModel, training: Training, drop: float) -> dict[str, F
     outside = model.means.copy()
     outside[:, middle] = 0
     centre = outside.mean(axis=0)
-    prior = np.log(model.people) / 2  # between trusting the groups' sizes and treating them as equal
+    prior = np.log(model.people)
     tensors = {
         "read": model.whiten[:, middle],
         "whiten": np.concatenate(whiten, axis=1),
@@ -66,7 +66,7 @@ def build_map(model: GroupModel, training: Training, drop: float) -> dict[str, F
         "lift": np.zeros((groups, len(colour))),
     }
     tensors = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}
-    tensors["lift"][:] = _poor_quality(tensors, training) * _LIFT / np.sqrt(len(colour))
+    tensors["lift"][:] = _poor_quality(tensors, training) * _LIFT
     return tensors
 
 
@@ -76,7 +76,7 @@ def _align(model: GroupModel, dropped: int) -> tuple[Floats, Floats, Floats]:
     Stretching those axes to the common size would stretch their noise and their error too. The turn is
     the least that does it. Also returns the frame, and the covariance that all groups are to have.
     """
-    weight = np.sqrt(model.people) / np.sqrt(model.people).sum()
+    weight = model.people**0.25 / (model.people**0.25).sum()  # nearly equal, or the small would pay for all
     axes, back = model.axes, model.axes.transpose(0, 2, 1)
     target = np.tensordot(weight, (axes * model.variances[:, None]) @ back, 1)
     frame = np.linalg.eigh(np.tensordot(weight, axes[:, :, dropped:] @ back[:, dropped:], 1))[1]

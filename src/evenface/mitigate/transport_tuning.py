@@ -9,13 +9,13 @@ from evenface.mitigate.method import Tensors, Training
 from evenface.mitigate.pairs import genuine_pairs
 from evenface.mitigate.transport_groups import GroupModel, fit_groups
 from evenface.mitigate.transport_map import build_map, locate, move
-from evenface.mitigate.vectors import turn_in, unit
-from evenface.model.arrays import Floats, Ints
+from evenface.mitigate.validation import LEAST_GENUINE, impostor_scores, smooth_fnmr
+from evenface.mitigate.vectors import unit
+from evenface.model.arrays import Floats
 from evenface.numerics.folds import folds_by_person
 
 _FOLDS = 5
 _DROPS = (0.0, 0.08, 0.16)
-_SAMPLE = 600  # faces whose pairs stand for a set's impostors in one trial
 _TAIL = 0.05
 
 
@@ -46,32 +46,14 @@ def affordable_drop(training: Training, tried: Sequence[Trial]) -> float:
     Few people teach the map little, which leaves more to be hidden by dropping: they get a larger budget.
     With too few genuine pairs to measure the cost, nothing is dropped.
     """
-    if len(genuine_pairs(training).score) < 30:
+    if len(genuine_pairs(training).score) < LEAST_GENUINE:
         return 0.0
-    budget = min(max(0.006, 0.22 / np.sqrt(training.person.max() + 1)), 0.015)
+    budget = np.clip(0.15 / np.sqrt(training.person.max() + 1), 0.003, 0.01)
     fnmr = np.array(
-        [_smooth_fnmr([t.mapped(build_map(t.model, t.seen, drop)) for t in tried[:15]]) for drop in _DROPS]
+        [smooth_fnmr([t.mapped(build_map(t.model, t.seen, drop)) for t in tried[:15]]) for drop in _DROPS]
     )
     rise = np.maximum.accumulate(fnmr - fnmr[0]) + 1e-9 * np.arange(len(fnmr))
     return round(float(np.interp(budget, rise, _DROPS)), 3)
-
-
-def _smooth_fnmr(parts: Sequence[Training]) -> float:
-    """FNMR at FMR 1e-3, with pairs near the threshold counted in part: steadier than a count, and higher."""
-    from scipy.special import ndtr
-
-    genuine = np.concatenate([genuine_pairs(part).score for part in parts])
-    impostor = np.concatenate([_impostors(part, np.arange(len(part.person))) for part in parts])
-    return float(ndtr((np.quantile(impostor, 0.999) - genuine) / (impostor.std() / 2 + 1e-9)).mean())
-
-
-def _impostors(faces: Training, rows: Ints) -> Floats:
-    """The impostor scores among these faces, or among a sample from as many of their people as it can."""
-    rng = np.random.default_rng(faces.seed)
-    rows = rows[np.lexsort((rng.permutation(len(rows)), turn_in(faces.person[rows], rng)))[:_SAMPLE]]
-    x, person = faces.vectors[rows], faces.person[rows]
-    scores: Floats = (x @ x.T)[person[:, None] < person]
-    return scores
 
 
 def even_lifts(training: Training, tried: Sequence[Trial], drop: float) -> Floats:
@@ -89,7 +71,7 @@ def even_lifts(training: Training, tried: Sequence[Trial], drop: float) -> Float
         after, chance = trial.mapped(tensors), locate(tensors, trial.unseen.vectors)[0]
         for index, member in enumerate(members):
             rows = np.flatnonzero(member[after.group])
-            scores[index].append(_impostors(after, rows))
+            scores[index].append(impostor_scores(after, rows))
             shares[index] += chance[rows].sum(axis=0)
 
     pooled = [np.sort(np.concatenate(parts)) for parts in scores]
