@@ -99,7 +99,7 @@ def test_an_unsupported_target_says_so_and_how_much_data_would_do():
 
 
 def test_by_default_the_verdict_leads_with_the_strictest_target_that_every_group_supports():
-    assert [evenface.audit(table(people)).headline for people in (60, 120)] == [2, 3]
+    assert [evenface.audit(table(people)).headline for people in (60, 240)] == [2, 3]
 
 
 def test_paired_differences_are_tighter_than_unpaired_and_find_a_small_change():

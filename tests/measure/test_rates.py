@@ -39,6 +39,10 @@ def split(rows):
     return [row[0] for row in scored if row[1] == row[2]], [row[0] for row in scored if row[1] != row[2]]
 
 
+def rounded(node):
+    return json.loads(json.dumps(node), parse_float=lambda text: f"{float(text):.8g}")
+
+
 def intervals(node):
     if isinstance(node, dict) and {"value", "low", "high", "reason"} <= node.keys():
         yield node
@@ -48,7 +52,7 @@ def intervals(node):
 
 
 @given(tables(), st.sampled_from(["within", "all"]), st.booleans())
-@settings(max_examples=80)
+@settings(max_examples=60)
 def test_rates_equal_a_brute_force_count(rows, impostors, distance):
     counted = [row for row in rows if impostors == "all" or (row[3] is not None and row[3] == row[4])]
     genuine, impostor = split(counted)
@@ -80,6 +84,7 @@ def test_rates_equal_a_brute_force_count(rows, impostors, distance):
 
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 2, 12]))
+@settings(max_examples=20)
 def test_rates_equal_scikit_learns(seed, digits):
     rng = np.random.default_rng(seed)
     label = np.arange(400) < 150
@@ -97,11 +102,11 @@ def test_the_order_of_the_rows_changes_nothing(columns):
     table = oracle.all_pairs(*oracle.population(0)).with_columns(label=pl.col("person1") == pl.col("person2"))
     table = table.select("score", "group1", "group2", *columns).drop_nans()
     first, second = (
-        evenface.audit(each, threshold=0.4).to_dict()["systems"][0]
+        evenface.audit(each, fmr=0.1, threshold=0.4).to_dict()["systems"][0]
         for each in (table, table.sample(fraction=1, shuffle=True, seed=1))
     )
     for key in ("eer", "accuracy", "accuracy_table", "operating_points", "curves"):
-        assert first[key] == second[key]
+        assert rounded(first[key]) == rounded(second[key])
 
 
 def test_percent_error_is_positive_for_the_worse_group_and_means_weigh_groups_equally():

@@ -26,19 +26,26 @@ def find_crossings(gauge: Gauge, targets: Sequence[float]) -> tuple[list[float],
     questions += [Question(impostors.member[scope], None, genuine[scope]) for scope in scopes]
     exact = impostors.pairs.pinpoint(questions)
     thresholds = [threshold_for(target, exact[index], genuine[0]) for index, target in enumerate(targets)]
-    eer, at, matches = np.full(len(genuine), np.nan), np.full(len(genuine), np.inf), np.zeros(len(genuine))
+    crossings = np.full((5, len(genuine)), np.inf)
+    crossings[0], crossings[3:] = np.nan, 0
     for scope, ranking in zip(scopes, exact[len(targets) :], strict=True):
-        eer[scope], at[scope] = equal_error(ranking, genuine[scope])
-        matches[scope] = ranking.at_least(at[scope])
-    return thresholds, _eer_bounds(gauge, eer, at, matches)
+        crossings[:3, scope] = equal_error(ranking, genuine[scope])
+        crossings[3:, scope] = ranking.at_least(crossings[1:3, scope])
+    return thresholds, _eer_bounds(gauge, crossings[0], crossings[1:3], crossings[3:])
 
 
-def _eer_bounds(gauge: Gauge, eer: Floats, at: Floats, matches: Floats) -> Bounds:
-    """At any one threshold the true EER lies between the true FMR and FNMR, so their limits bound it."""
-    misses = np.array([ranking.under(t) for ranking, t in zip(gauge.genuine.rankings, at, strict=True)])
+def _eer_bounds(gauge: Gauge, eer: Floats, around: Floats, matches: Floats) -> Bounds:
+    """At any one threshold the true EER lies between the true FMR and FNMR, so their limits bound it.
+
+    The lower limit is read just before the crossing and the upper just past it, which matters where scores tie.
+    """
+    misses = np.array(
+        [ranking.under(at) for ranking, at in zip(gauge.genuine.rankings, around.T, strict=True)]
+    ).T
     low, high = np.ones((len(eer), len(BOTH_95))), np.zeros((len(eer), len(BOTH_95)))
-    for rows, by_scope in ((slice(1), np.full(len(at), at[0])), (slice(1, None), at)):
+    for rows, by_scope in ((slice(1), np.full(len(eer), around[1, 0])), (slice(1, None), around[1])):
         for side, errors in ((gauge.impostors, matches), (gauge.genuine, misses)):
-            bounds = side.measure(side.pairs.known(side.by_cell(by_scope)), BOTH_95, errors).bounds
-            low[rows], high[rows] = np.minimum(low, bounds.low)[rows], np.maximum(high, bounds.high)[rows]
+            tally = side.pairs.known(side.by_cell(by_scope))
+            before, past = (side.measure(tally, BOTH_95, each).bounds for each in errors)
+            low[rows], high[rows] = np.minimum(low, before.low)[rows], np.maximum(high, past.high)[rows]
     return Bounds(eer, low, high, BOTH_95)

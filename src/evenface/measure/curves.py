@@ -18,7 +18,8 @@ _BINS, _TAIL_STEPS, _BANDS = 60, 24, 12
 def curves(gauge: Gauge, points: Sequence[Point], units: Units) -> Curves | None:
     impostors, genuine = gauge.impostors, gauge.genuine
     ends = np.concatenate(
-        [r.scores[[0, -1]] for r in (impostors.rankings[0], genuine.rankings[0]) if len(r.scores)] or [[]]
+        [r.scores[[0, -1]] for r in (impostors.rankings[0], genuine.rankings[0]) if len(r.scores)]
+        or [np.zeros(0)]
     )
     if not len(ends):
         return None
@@ -67,7 +68,7 @@ def _tails(impostors: Ranking, genuine: Ranking, steps: int) -> Floats:
     scores = np.append(
         impostors.last_exceeding(few[0] - 1), genuine.last_exceeding(genuine.total - few[1] - 1)
     )
-    return scores[np.isfinite(scores)]
+    return np.asarray(scores[np.isfinite(scores)])
 
 
 def _band_thresholds(gauge: Gauge, grid: Floats, matches: Floats, misses: Floats) -> list[float]:

@@ -74,7 +74,7 @@ class _Groups:
     def __init__(self, bounds: Bounds, rng: np.random.Generator | None = None) -> None:
         self.measured = ~np.isnan(bounds.value)
         self.bounds, self.count = bounds.take(self.measured), int(self.measured.sum())
-        self.draws = np.zeros((0, self.count))
+        self.draws: Floats = np.zeros((0, self.count))
         if rng is not None and self.count >= 2:
             self.draws = self.bounds.draw(rng.standard_normal((_DRAWS, self.count)))
 
@@ -89,7 +89,9 @@ def _estimate(measure: _Measure, rates: list[_Groups], groups: Sequence[str], z:
         return Estimate(None, None, None, "fewer than two groups have trials")
     with np.errstate(divide="ignore", invalid="ignore"):
         value = float(measure.join(*(measure.spread(each.bounds.value) for each in rates)))
-        fairest = float(measure.join(*(each.least(measure.spread, z) for each in rates)))
+        # Where two spreads are joined, they share the chance of being wrong.
+        level = z if len(rates) == 1 else float(-special.ndtri(special.ndtr(-z) / 2))
+        fairest = float(measure.join(*(each.least(measure.spread, level) for each in rates)))
         if measure.spread is spread.max_min and len(rates) == 1:
             worst = max_min_limits(rates[0].bounds, z)[1]
         else:

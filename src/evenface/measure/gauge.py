@@ -7,7 +7,7 @@ import numpy as np
 from evenface.measure.listing import Trials
 from evenface.measure.side import Side, membership
 from evenface.model.arrays import Floats
-from evenface.numerics.limits import LEVELS, Bounds, Dependence, Design, clustered_bounds
+from evenface.numerics.limits import LEVELS, Bounds, Dependence, Design, clustered_bounds, ratio
 from evenface.numerics.meter import Measured, Scopes
 from evenface.numerics.refit import drifted, log_odds
 from evenface.numerics.tally import Tally
@@ -114,6 +114,8 @@ def _refitted(side: Side, measured: Measured, threshold: float, reach: _Reach, p
     centre = log_odds(measured.errors, measured.trials)
     # People who raise the overall FMR push the threshold up: that raises every FNMR and lowers every FMR.
     correlation = scopes.sum_rows(measured.pull * pull[scopes.person]) * (1 if side.genuine else -1)
+    if not scopes.roster.named:
+        correlation = -np.sqrt(ratio(measured.errors, measured.errors[0], 0.0)) * (not side.genuine)
     bounds = drifted(measured.bounds, centre, down, up, correlation)
     if side.genuine:
         bounds = replace(bounds, high=np.where(reach.unbounded, 1.0, bounds.high))

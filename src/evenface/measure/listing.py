@@ -46,6 +46,7 @@ class Listing:
             np.zeros((len(pairs), 2), np.int16) if pairs.group is None else pairs.group.codes.astype(np.int16)
         )
         group[group == MISSING] = len(self.groups)
+        person: Ints
         if pairs.person is None:
             person, home = (np.arange(len(pairs), dtype=np.int32) % _BINS)[:, None], np.zeros(_BINS, np.int16)
         else:

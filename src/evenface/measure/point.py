@@ -84,7 +84,7 @@ def _largest_other(effects: Floats, overall: float) -> Floats:
     if len(effects) < 2:
         return np.full(len(effects), overall)
     second, first = np.sort(effects)[-2:]
-    return np.where(effects == first, second, first)
+    return np.asarray(np.where(effects == first, second, first))
 
 
 def _as_percent_error(times: Estimate) -> Estimate:

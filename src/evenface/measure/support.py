@@ -7,43 +7,50 @@ import numpy as np
 
 from evenface.measure.gauge import Gauge
 from evenface.measure.plan import Plan
-from evenface.model.audit import OperatingPoint, Support
+from evenface.model.audit import OperatingPoint, Rates, Support
 from evenface.model.estimates import Finding
+from evenface.numerics.limits import modelled_effect
 from evenface.numerics.ranking import threshold_for
 
-# Ten independent errors pin a rate to within a factor of about 2, and thirty to about 40%.
-FEWEST_ERRORS, ENOUGH_ERRORS = 10, 30
+# Ten independent errors pin a rate to within a factor of about 2, and thirty to about 40%. Three leave a
+# factor of 10 between its limits, and many errors among few people can be worth no more than that.
+FEWEST_ERRORS, ENOUGH_ERRORS, _FEWEST_INDEPENDENT = 10, 30, 3
 
 
 def support(gauge: Gauge, target: float) -> Support:
-    """What is needed gives `ENOUGH_ERRORS` in the smallest group, with the groups' shares as they are."""
-    trials, people = gauge.impostors.trials, gauge.impostors.meter.design.people[0]
-    thin = target * trials < FEWEST_ERRORS
+    """What is needed gives the thinnest group enough errors, with the groups' shares as they are."""
+    side = gauge.impostors
+    expected, measured = target * side.trials, side.trials > 0
+    independent = expected / modelled_effect(np.array(target), side.meter.design, side.dependence)
+    thin = (expected < FEWEST_ERRORS) | (independent < _FEWEST_INDEPENDENT)
     groups = tuple(name for name, short in zip(gauge.groups, thin[1:], strict=True) if short)
+    worth = float(independent[measured].min())
     if not thin.any():
-        return Support(True, target * trials[0], None, None, ())
-    growth = max(ENOUGH_ERRORS / (target * trials[trials > 0].min()), 1)
-    more_people = _about(people * (math.sqrt(growth) if gauge.trials.all_pairs else growth))
-    named = gauge.trials.people is not None
+        return Support(True, float(expected[0]), worth, None, None, ())
+    # With all pairs scored, pairs grow as the square of the people; independent errors at least as the people.
+    power = 2 if gauge.trials.all_pairs else 1
+    growth = max((ENOUGH_ERRORS / expected[measured].min()) ** (1 / power), 1)
+    if expected[measured].min() >= FEWEST_ERRORS or power == 1:
+        growth = max(growth, FEWEST_ERRORS / worth)
+    people = None if gauge.trials.people is None else _about(side.meter.design.people[0] * growth)
     return Support(
-        not thin[0], target * trials[0], _about(trials[0] * growth), more_people if named else None, groups
+        not thin[0], float(expected[0]), worth, _about(side.trials[0] * growth**power), people, groups
     )
 
 
 def headline(points: Sequence[OperatingPoint], chosen: bool) -> int:
-    """A deployed threshold, else the first target chosen, else the strictest that the data supports."""
+    """A deployed threshold, else the first target chosen, else the strictest that the data measures well."""
     deployed = [index for index, point in enumerate(points) if point.support is None]
     if deployed or chosen:
         return deployed[0] if deployed else 0
-    supported = [
-        (index, point.support)
-        for index, point in enumerate(points)
-        if point.support and point.support.supported
-    ]
-    in_every_group = [index for index, each in supported if not each.unsupported_groups]
-    # One tiny group should not drag the verdict to a target that nobody would deploy.
-    usable = [index for index, _ in supported if (points[index].target_fmr or 0) >= 0.01]
-    return max(in_every_group + usable, default=0)
+
+    def fit_to_lead(point: OperatingPoint) -> bool:
+        assert point.support is not None and point.target_fmr is not None
+        # One tiny group should not drag the verdict to a target that nobody would deploy.
+        well = point.support.independent_errors >= FEWEST_ERRORS or point.target_fmr >= 0.01
+        return point.support.supported and well
+
+    return max((index for index, point in enumerate(points) if fit_to_lead(point)), default=0)
 
 
 def findings(gauge: Gauge, points: Sequence[OperatingPoint], plan: Plan, system: str) -> Iterator[Finding]:
@@ -58,9 +65,8 @@ def findings(gauge: Gauge, points: Sequence[OperatingPoint], plan: Plan, system:
             "and the overall rates nearly alone. The mean over groups weighs all groups equally.",
         )
     if plan.targets and gauge.groups:
-        yield from _threshold_on_all_impostors(
-            gauge, points[min(headline(points, False), len(plan.targets) - 1)], system
-        )
+        lead = headline(points[: len(plan.targets)], plan.chosen)
+        yield from _threshold_on_all_impostors(gauge, points[lead], system)
 
 
 def _too_few_errors(point: OperatingPoint, system: str) -> Iterator[Finding]:
@@ -73,11 +79,11 @@ def _too_few_errors(point: OperatingPoint, system: str) -> Iterator[Finding]:
         yield Finding(
             "too-few-errors",
             "warning",
-            f"The data cannot support FMR {point.target_fmr:g} {where}: fewer than {FEWEST_ERRORS} false matches "
-            f"are expected. To expect {ENOUGH_ERRORS}{' in each group' * bool(point.groups)} would take about "
+            f"The data cannot support FMR {point.target_fmr:g} {where}: too few false matches are expected, or "
+            f"from too few people. To measure it{' in each group' * bool(point.groups)} would take about "
             f"{need.impostor_pairs_needed:,} impostor pairs{people}.",
         )
-    scopes = point.groups or {"the data": point.overall}
+    scopes: dict[str, Rates] = {**point.groups} or {"the data": point.overall}
     at = f"threshold {point.threshold:g}" if need is None else f"FMR {point.target_fmr:g}"
     for rate, errors in (("fmr", "false matches"), ("fnmr", "false non-matches")):
         thin = [name for name, rates in scopes.items() if getattr(rates, rate).errors < FEWEST_ERRORS]
@@ -96,10 +102,11 @@ def _threshold_on_all_impostors(gauge: Gauge, point: OperatingPoint, system: str
     every = np.ones(len(pairs.roster.cells), bool)
     same = {name: point.fmr_matrix[name][name].value for name in gauge.groups}
     pooled = point.same_group_fmr.value if point.same_group_fmr else None
+    sampled = False
     if not gauge.impostors.member[0].all():
-        if gauge.trials.all_pairs:
+        genuine, sampled = gauge.trials.genuine, gauge.trials.all_pairs
+        if sampled and target * len(pairs.ranking(~gauge.impostors.member[0]).scores) < FEWEST_ERRORS:
             return
-        genuine = gauge.trials.genuine
         threshold = threshold_for(
             target, pairs.ranking(every), genuine.ranking(np.ones(len(genuine.roster.cells), bool))
         )
@@ -115,7 +122,8 @@ def _threshold_on_all_impostors(gauge: Gauge, point: OperatingPoint, system: str
         "same-group-fmr",
         "info",
         f"For {system}, a threshold set for FMR {100 * target:g}% on all impostors, across groups too, gives "
-        f"{100 * pooled:.2g}% on impostors of the same group, and {100 * (same[worst] or 0):.2g}% for {worst}.",
+        f"{100 * pooled:.2g}% on impostors of the same group, and {100 * (same[worst] or 0):.2g}% for {worst}"
+        f"{' (estimated from a sample of the pairs)' * sampled}.",
     )
 
 

@@ -33,7 +33,7 @@ def worst_errors(gauge: Gauge, point: Point, false_matches: Tally, plan: Plan, u
                 else (called(pairs.person.codes[row, 0]), called(pairs.person.codes[row, 1])),
                 _faces(pairs.face, row) if plan.name_faces else None,
             )
-            for row in np.flatnonzero((scores < point.threshold) == side.genuine)
+            for row in np.flatnonzero((scores < point.threshold) == side.genuine).tolist()
         )
 
     def people_of(side: Side, tally: Tally) -> tuple[WorstPerson, ...]:

@@ -47,10 +47,14 @@ class Gap:
 
 @dataclass(frozen=True)
 class Support:
-    """Whether the data can measure a target FMR, and about how much would (None where there is enough)."""
+    """Whether the data can measure a target FMR, and about how much would (None where there is enough).
+
+    `independent_errors` is what the thinnest group's expected errors are worth, given that they share people.
+    """
 
     supported: bool
     expected_errors: float
+    independent_errors: float
     impostor_pairs_needed: int | None
     people_needed: int | None
     unsupported_groups: tuple[str, ...]

@@ -39,6 +39,7 @@ class Faces:
     attributes: Mapping[str, Labels] = field(default_factory=dict)
     status: Labels | None = None
     ita: Floats | None = None
+    row: Ints | None = None  # in the table as it was read, once some faces have been left out
 
     def __len__(self) -> int:
         return len(self.person.codes)
@@ -52,6 +53,7 @@ class Faces:
             attributes={name: labels.take(rows) for name, labels in self.attributes.items()},
             status=_take(self.status, rows),
             ita=None if self.ita is None else self.ita[rows],
+            row=(np.arange(len(self)) if self.row is None else self.row)[rows],
         )
 
 

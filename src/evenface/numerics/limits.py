@@ -91,7 +91,7 @@ def latent_correlation(rate: Floats, observed: Floats) -> Floats:
     grid = np.sin(np.linspace(0, np.pi / 2, 49))
     curves = error_correlation(np.nan_to_num(rate)[:, None], grid)
     latent = np.array([np.interp(seen, curve, grid) for seen, curve in zip(observed, curves, strict=True)])
-    return np.nan_to_num(latent, nan=1.0)
+    return np.asarray(np.nan_to_num(latent, nan=1.0))
 
 
 def modelled_effect(rate: Floats, design: Design, dependence: Dependence) -> Floats:

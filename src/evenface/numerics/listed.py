@@ -27,7 +27,7 @@ class Located:
 def block_of(fold: Ints, folds: int) -> Ints:
     """The block of each pair, from the folds of its two sides."""
     first, second = fold[:, 0], fold[:, -1]
-    return (np.minimum(first, second) * folds + np.maximum(first, second)).astype(np.int16)
+    return np.asarray((np.minimum(first, second) * folds + np.maximum(first, second)).astype(np.int16))
 
 
 class Listed:

@@ -72,7 +72,7 @@ class Meter:
         most = np.zeros(len(scopes))
         np.maximum.at(most, scopes.scope, self.row_trials)
         sharing = both * roster.named, np.maximum(one, 0) * roster.named
-        self.design = Design(total, people, *sharing, ratio(most, total, 0.0))
+        self.design = Design(total, people, *sharing, ratio(most, total, 0.0) * roster.named)
 
     def dependence(self, reference: Tally) -> Dependence:
         """How alike the trials that share people are, from errors at a threshold that makes many."""
@@ -93,19 +93,15 @@ class Meter:
         return Dependence(latent_correlation(rate, both), latent_correlation(rate, one))
 
     def measure(
-        self, tally: Tally | None, dependence: Dependence, levels: Floats, errors: Floats | None = None
+        self, tally: Tally, dependence: Dependence, levels: Floats, errors: Floats | None = None
     ) -> Measured:
-        """Rates from a tally. Known `errors` overrule its totals; with no tally, dependence alone is used."""
+        """Rates from a tally. Known `errors` overrule its totals, which then only show how errors cluster."""
         scopes, design = self.scopes, self.design
-        seen, residual = np.ones(len(scopes)), np.zeros(len(scopes.scope))
-        squares = np.zeros(len(scopes))
-        if tally is not None:
-            counted, residual, dyads = self._residuals(tally)
-            squares = scopes.sum_rows(residual**2)
-            variance = np.maximum(dyads, squares - dyads) if scopes.roster.sides == 2 else squares
-            seen = ratio(variance, counted * (1 - ratio(counted, design.trials, 0.0)), 1.0)
-            errors = counted if errors is None else errors
-        assert errors is not None
+        counted, residual, dyads = self._residuals(tally)
+        squares = scopes.sum_rows(residual**2)
+        variance = np.maximum(dyads, squares - dyads) if scopes.roster.sides == 2 else squares
+        seen = ratio(variance, counted * (1 - ratio(counted, design.trials, 0.0)), 1.0)
+        errors = counted if errors is None else errors
         bounds = clustered_bounds(errors, design, seen, dependence, levels)
         modelled = modelled_effect(ratio(errors + 0.5, design.trials + 1), design, dependence)
         worst = 1 + ratio(design.sharing_both + design.sharing_one, design.trials, 0.0)

@@ -26,7 +26,7 @@ class Ranking:
     @cached_property
     def _from_each(self) -> Floats:
         assert self.weights is not None
-        return np.append(np.cumsum(self.weights[::-1])[::-1], 0.0) + self.above
+        return np.asarray(np.append(np.cumsum(self.weights[::-1])[::-1], 0.0) + self.above)
 
     @cached_property
     def total(self) -> int:
@@ -82,8 +82,8 @@ def threshold_for(target: float, impostors: Ranking, genuine: Ranking) -> float:
     return threshold if threshold < np.inf else float(np.nextafter(too_loose, np.inf))
 
 
-def equal_error(impostors: Ranking, genuine: Ranking) -> tuple[float, float]:
-    """The rate where FMR and FNMR cross, interpolated, and the first threshold at or past the crossing."""
+def equal_error(impostors: Ranking, genuine: Ranking) -> tuple[float, float, float]:
+    """The rate where FMR and FNMR cross, interpolated, and the thresholds just before and at or past that."""
 
     def rates(threshold: float) -> tuple[float, float]:
         fmr = impostors.at_least(threshold) / impostors.total
@@ -100,7 +100,7 @@ def equal_error(impostors: Ranking, genuine: Ranking) -> tuple[float, float]:
         after = min(after, scores[index] if index < len(scores) else np.inf)
     (fmr0, fnmr0), (fmr1, fnmr1) = rates(before), rates(after)
     part = (fmr0 - fnmr0) / ((fmr0 - fnmr0) + (fnmr1 - fmr1))
-    return fmr0 + part * (fmr1 - fmr0), float(after)
+    return fmr0 + part * (fmr1 - fmr0), float(before), float(after)
 
 
 def most_accurate(impostors: Ranking, genuine: Ranking) -> float:

@@ -111,7 +111,7 @@ def weighted_mean(bounds: Bounds, weights: Floats, correlation: float = 0.0) -> 
 
     def reach(limits: Floats) -> Floats:
         parts = weights[:, None] * np.abs(limits - bounds.value[:, None])
-        return np.sqrt((1 - correlation) * (parts**2).sum(axis=0) + correlation * parts.sum(axis=0) ** 2)[
+        return np.asarray(np.sqrt((1 - correlation) * (parts**2).sum(axis=0) + correlation * parts.sum(axis=0) ** 2)[)
             None
         ]
 

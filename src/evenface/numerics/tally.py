@@ -85,6 +85,6 @@ class PairIndex:
         cell, cells = roster.cell[sides[0]], len(roster.cells)
         return Tally(
             counts.astype(np.int64),
-            np.bincount(cell, errors**2, cells),
-            np.bincount(cell, errors * dyad_trials[hit], cells),
+            np.bincount(cell, errors**2, cells).astype(np.float64),
+            np.bincount(cell, errors * dyad_trials[hit], cells).astype(np.float64),
         )

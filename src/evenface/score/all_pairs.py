@@ -36,7 +36,7 @@ class Budget:
     longest_tail: int = 7_000_000
     band: int = 9_000_000
     pilot: int = 8_000_000
-    bulk: int = 500_000
+    bulk: int = 300_000
 
 
 class AllPairs:
@@ -137,7 +137,7 @@ class AllPairs:
             default=np.inf,
         )
         floors, room = np.where(totals > 0, lowest, np.inf), np.zeros(len(totals))
-        share = budget.tail / (max(np.count_nonzero(totals), 1) if totals.sum() > budget.tail else 1)
+        share = budget.tail / (int(np.count_nonzero(totals)) if totals.sum() > budget.tail else 1)
         for cell in np.flatnonzero(totals):
             alone = np.arange(len(totals)) == cell
             floors[cell] = -np.inf if totals[cell] <= share else min(lowest, pilot.floor(alone, share))
@@ -164,26 +164,30 @@ class AllPairs:
         pairs = Pairs(np.zeros(len(rows), bool), face_rows=rows)
         located = Located(pairs, np.arange(len(rows), dtype=np.int32), False, index, block)
         self._tail = Listed(located, scores, layout.dyad_trials(*index.dyad_entries))
-        rest = self._totals - np.bincount(cell, minlength=len(self._totals))
-        self.floors = np.where((rest == 0) & (self._totals > 0), -np.inf, surveyed.floors)
+        rest = self.roster.by_cell(self.trials.counts) - np.bincount(cell, minlength=len(self._totals))
+        self.floors = np.where(rest == 0, -np.inf, surveyed.floors)
+        uncounted = rest * (self._totals == 0)
+        others = Pilot(self._scorer, layout, uncounted, self._budget.bulk, self._seed)
         parts = [(scores, cell, block, np.ones(len(scores)))]
         for each in np.flatnonzero(rest).tolist():
-            sample, floor = pilot.samples[each], self.floors[each]
+            samples, floor = (others if uncounted[each] else pilot).samples, self.floors[each]
+            sample = samples[each]
             below = np.flatnonzero(sample.scores < floor)
-            below = below[:: len(below) * len(pilot.samples) // self._budget.bulk + 1]
+            below = below[:: len(below) * len(samples) // (2 * self._budget.bulk) + 1]
             bulk = sample.scores[below], sample.block[below]
             if not len(below):
                 bulk = np.array([pilot.just_below(min(floor, 0.0))]), np.zeros(1, np.int16)
             size = len(bulk[0])
             parts.append((bulk[0], np.full(size, each, np.int32), bulk[1], np.full(size, rest[each] / size)))
         self._rankings = CellRankings(*(np.concatenate(part) for part in zip(*parts, strict=True)))
-        # An empty cell hides nothing, so it must not mark its scopes as estimated.
-        self.floors[self.roster.by_cell(self.trials.counts) == 0] = -np.inf
 
     def _count(self, thresholds: Floats, trials: Tally, *, by_fold: bool) -> Iterable[Tally]:
         """Counted errors do not say which two people made them. They are taken as spread evenly over the
         dyads, which can only widen an interval."""
-        counted, cells = Counted(self._layout, len(thresholds)), (thresholds < np.inf).any(axis=(0, 1))
+        counted, cells = (
+            Counted(self._layout, len(thresholds)),
+            thresholds.min(axis=(0, 1), initial=np.inf) < np.inf,
+        )
         if cells.any():
             jobs = partial(self._layout.jobs, cells, self._sweeper.job_size, by_fold=by_fold)
             what = "Judging held-out thresholds" if by_fold else "Counting errors"

@@ -15,7 +15,14 @@ def pairs_of(faces: Faces, rows: Ints, fold: Labels | None = None) -> Pairs:
     group, face, folds = (
         None if labels is None else labels.take(rows) for labels in (faces.group, faces.face, fold)
     )
-    return Pairs(person.codes[:, 0] == person.codes[:, 1], person, group, face, folds, rows)
+    return Pairs(
+        person.codes[:, 0] == person.codes[:, 1],
+        person,
+        group,
+        face,
+        folds,
+        rows if faces.row is None else faces.row[rows],
+    )
 
 
 def genuine_rows(person: Ints) -> Ints:

@@ -53,7 +53,7 @@ class Pilot:
         if not ranking.total:
             return -np.inf, np.inf
         if question.target is None:
-            count = float(ranking.at_least(equal_error(ranking, question.genuine)[1]))
+            count = float(ranking.at_least(equal_error(ranking, question.genuine)[2]))
         else:
             count = question.target * ranking.total
         doubt = spread * (np.sqrt(max(count * (1 - count / ranking.total), 0) * weight) + weight)
