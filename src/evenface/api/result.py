@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 class Result:
     """Mixed into a frozen dataclass of the model. A subclass supplies its tables and its summary."""
 
-    format: str
-
     def tables(self) -> "dict[str, pl.DataFrame]":
         """The result's tables by name, the main one first."""
         raise NotImplementedError
@@ -53,7 +51,7 @@ class Result:
     def _files(self) -> dict[str, str | bytes]:
         from evenface.report.csv import csv_text
 
-        stem = self.format.removeprefix("evenface.")
+        stem = vars(self)["format"].removeprefix("evenface.")
         tables = {f"{stem}-{name}.csv": csv_text(table) for name, table in self.tables().items()}
         return {f"{stem}.json": self.to_json() + "\n", **tables, **self._documents()}
 

@@ -104,15 +104,13 @@ def surest_gap(bounds: Bounds) -> tuple[float, int, int]:
     return float(range_tail(min(z.max(), bounds.levels[-1]), len(value))), int(higher), int(lower)
 
 
-def weighted_mean(bounds: Bounds, weights: Floats, correlation: float = 0.0) -> Bounds:
-    """The weighted mean of rates whose errors all have this correlation with one another."""
+def weighted_mean(bounds: Bounds, weights: Floats) -> Bounds:
+    """The weighted mean of independent rates."""
     weights = weights / weights.sum()
     value = np.atleast_1d(weights @ bounds.value)
 
     def reach(limits: Floats) -> Floats:
         parts = weights[:, None] * np.abs(limits - bounds.value[:, None])
-        return np.asarray(np.sqrt((1 - correlation) * (parts**2).sum(axis=0) + correlation * parts.sum(axis=0) ** 2)[)
-            None
-        ]
+        return np.asarray(np.sqrt((parts**2).sum(axis=0, keepdims=True)))
 
     return Bounds(value, np.maximum(value - reach(bounds.low), 0), value + reach(bounds.high), bounds.levels)
