@@ -206,7 +206,7 @@ def test_bad_options_are_refused(options, problem):
 
 def test_the_command_leads_with_the_recommendation_and_repeats(cli, tmp_path):
     np.save(tmp_path / "x.npy", VECTORS)
-    FACES.write_csv(tmp_path / "faces.csv")
+    FACES.with_columns(pl.col("fold") % 3).write_csv(tmp_path / "faces.csv")
     done = cli(
         "compare",
         "x.npy",

@@ -49,7 +49,8 @@ class Bench:
         gauge = Gauge(self.listing.trials(margin), self.plan.impostors)
         (false_matches,) = gauge.trials.impostors.tallies([0.0])
         point = gauge.read(0.0, false_matches, target)
-        shown = operating_point(gauge, point, false_matches, FmrMatrix(gauge), self.plan, Units())
+        alone = replace(self.plan, targets=(target,))  # the verdict tests for a gap at one target only
+        shown = operating_point(gauge, point, false_matches, FmrMatrix(gauge), alone, Units())
         return Gauged(margin, point, shown)
 
     def targets(self, scores: Floats, points: Sequence[OperatingPoint]) -> tuple[Target, ...]:

@@ -52,7 +52,8 @@ class FlippedPair:
 class Performance:
     """One method at one target. `overall` and `groups` count impostors of the same group; `all_impostors`
     has its own threshold, set on any two people. `tpr_box` is the least, the quartiles and the most of
-    the groups' TPRs. `disparity` and `gaps` are as in an audit. The baseline has no change and no flips.
+    the groups' TPRs. `disparity` and `gaps` are as in an audit of this method at this target alone. The
+    baseline has no change and no flips.
     """
 
     target_fmr: float

@@ -25,7 +25,7 @@ def document(comparison: Comparison) -> Document:
         Section(
             f"At a false-match rate of {words.exact_percent(target.target_fmr)}",
             [
-                None if target.support.supported else "There are too few impostor pairs to measure this.",
+                None if target.support.supported else "There are too few people or pairs to measure this.",
                 compare_methods.overview(comparison, index),
                 compare_methods.changes(comparison, index),
                 compare_groups.tpr(comparison, index),

@@ -56,8 +56,8 @@ def _why_none(before: Performance, at: str) -> str:
         return "No method is recommended: the faces under test do not have two groups to compare."
     if not gap.beyond_chance:
         return (
-            f"No method is recommended: {at}, these pairs show no gap in false matches beyond chance for "
-            "one to close. More people might show one."
+            f"No method is recommended: {at}, these pairs neither establish nor rule out a gap in false "
+            "matches for one to close. That would take more people."
         )
     return f"None is shown to help: {at}, no method evens out false matches by more than chance could."
 
@@ -139,10 +139,12 @@ def limits(comparison: Comparison) -> list[str]:
     for target in comparison.targets:
         at, support = words.exact_percent(target.target_fmr), target.support
         if not support.supported:
-            items.append(f"There are too few impostor pairs to measure a false-match rate of {at}.")
+            items.append(f"There are too few people or pairs to measure a false-match rate of {at}.")
         elif support.unsupported_groups:
             thin = words.listing(support.unsupported_groups)
-            items.append(f"There are too few impostor pairs to measure a false-match rate of {at} in {thin}.")
+            items.append(
+                f"There are too few people or pairs to measure a false-match rate of {at} in {thin}."
+            )
     if comparison.methods[0].leaks:
         items.append(f"{NO_PROOF} The probe command tries harder than this comparison does.")
     return items + [finding.message for finding in comparison.findings if finding.severity == "warning"]
