@@ -1,4 +1,4 @@
-"""Moves each face from its predicted group's distribution onto one that all groups share."""
+"""The default method: each face is moved from its likely groups' distributions onto one that all share."""
 
 from dataclasses import replace
 
@@ -6,35 +6,42 @@ import numpy as np
 
 from evenface.mitigate.method import Fitted, Method, Training
 from evenface.mitigate.shrinkage import face_weights, held_out_axes
-from evenface.mitigate.transport_groups import ALIKE, fit_groups, group_means
+from evenface.mitigate.transport_groups import ALIKE, fit_groups
 from evenface.mitigate.transport_map import SHAPES, build_map, move
 from evenface.mitigate.transport_tuning import affordable_drop, even_lifts, trials
 from evenface.model.arrays import Floats
+from evenface.runtime.progress import progress
 
 _VARIANCE_KEPT = 0.98
 _MOST_DIMENSIONS = 512
 
 
 def fit(training: Training) -> Fitted:
-    span = _span(training)
-    training = replace(training, vectors=training.vectors @ span)
-    tried = list(trials(training))
-    drop = affordable_drop(training, tried)
-    model = fit_groups(training)
-    tensors = build_map(model, training, drop)
+    with progress("Fitting transport", 4) as advance:
+        span = _span(training)
+        narrow = replace(training, vectors=training.vectors @ span)
+        advance(1)
+        tried = list(trials(narrow))
+        advance(1)
+        drop = affordable_drop(training, tried)
+        advance(1)
+        extra = even_lifts(narrow, tried, drop)
+        model = fit_groups(narrow)
+        tensors = build_map(model, narrow, drop)
 
     # Two faces lifted by the same vector gain its squared length in score.
     common = (tensors["lift"][0] ** 2).sum()
-    tensors["lift"] *= np.sqrt(np.maximum(1 + even_lifts(training, tried, drop) / common, 0))[:, None]
+    tensors["lift"] *= np.sqrt(np.maximum(1 + extra / common, 0))[:, None]
     for name in ("read", "vote", "carry"):
         tensors[name] = span @ tensors[name]
     return Fitted(tensors, {"dropped_share": drop, "erased_directions": model.erased})
 
 
 def _span(training: Training) -> Floats:
-    """The directions in which faces vary within their groups: many encoders fill only some of theirs."""
-    weight = face_weights(training.person, ALIKE**2)
-    variance, axes = held_out_axes(group_means(training)[2], weight, training.person)
+    """The directions in which faces vary: many encoders fill only some of theirs."""
+    weight = face_weights(training.person, ALIKE**2).astype(np.float32)
+    centred = training.vectors - np.average(training.vectors, axis=0, weights=weight)
+    variance, axes = held_out_axes(centred, weight, training.person)
     needed = int(np.searchsorted(np.cumsum(variance) / variance.sum(), _VARIANCE_KEPT)) + 1
     return axes[:, : min(max(needed, 2), _MOST_DIMENSIONS)].astype(np.float32)
 

@@ -34,7 +34,7 @@ class GroupModel:
 
 def fit_groups(training: Training) -> GroupModel:
     group, levels = training.group, training.levels
-    people, means, residual = group_means(training)
+    people, means, residual = _group_means(training)
     weight = face_weights(training.person, ALIKE**2)
     variance, axes = held_out_axes(residual, weight, training.person)
     whiten = axes / np.sqrt(variance)
@@ -71,7 +71,7 @@ def fit_groups(training: Training) -> GroupModel:
     )
 
 
-def group_means(training: Training) -> tuple[Floats, Floats, Floats]:
+def _group_means(training: Training) -> tuple[Floats, Floats, Floats]:
     """Each group's worth in people, its mean, and each face less its group's mean."""
     weight = face_weights(training.person, ALIKE).astype(np.float32)
     people = np.bincount(training.group, weight, training.groups) + 1e-3  # a fold can lack a group

@@ -19,7 +19,7 @@ SHAPES = {
     "carry_bias": ("groups", "out"),
     "lift": ("groups", "out"),
 }
-_LIFT = 0.18  # a longer lift adds noise to scores; a shorter one must differ more by group, which leaks
+_LIFT = 0.16  # a longer lift adds noise to scores; a shorter one must differ more by group, which leaks
 
 
 def locate(tensors: Tensors, x: Floats) -> tuple[Floats, Floats]:
@@ -76,7 +76,7 @@ def _align(model: GroupModel, dropped: int) -> tuple[Floats, Floats, Floats]:
     Stretching those axes to the common size would stretch their noise and their error too. The turn is
     the least that does it. Also returns the frame, and the covariance that all groups are to have.
     """
-    weight = model.people**0.25 / (model.people**0.25).sum()  # nearly equal, or the small would pay for all
+    weight = np.sqrt(model.people) / np.sqrt(model.people).sum()  # or small groups would do all the moving
     axes, back = model.axes, model.axes.transpose(0, 2, 1)
     target = np.tensordot(weight, (axes * model.variances[:, None]) @ back, 1)
     frame = np.linalg.eigh(np.tensordot(weight, axes[:, :, dropped:] @ back[:, dropped:], 1))[1]

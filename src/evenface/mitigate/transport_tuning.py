@@ -9,13 +9,16 @@ from evenface.mitigate.method import Tensors, Training
 from evenface.mitigate.pairs import genuine_pairs
 from evenface.mitigate.transport_groups import GroupModel, fit_groups
 from evenface.mitigate.transport_map import build_map, locate, move
-from evenface.mitigate.validation import LEAST_GENUINE, impostor_scores, smooth_fnmr
+from evenface.mitigate.validation import impostor_scores, smooth_fnmr
 from evenface.mitigate.vectors import unit
-from evenface.model.arrays import Floats
+from evenface.model.arrays import Bools, Floats
 from evenface.numerics.folds import folds_by_person
 
 _FOLDS = 5
 _DROPS = (0.0, 0.08, 0.16)
+_BUDGET = (0.004, 0.01)  # of smooth_fnmr: from 2,500 people up, and up to 400
+_GAIN_SPENT = 0.004  # what the map gains depends on the mix of groups, so little of it is counted on
+_LEAST_GENUINE = 30
 _TAIL = 0.05
 
 
@@ -26,6 +29,7 @@ class Trial:
     model: GroupModel
     seen: Training
     unseen: Training
+    held: Bools
 
     def mapped(self, tensors: Tensors) -> Training:
         return replace(self.unseen, vectors=unit(move(tensors, self.unseen.vectors)))
@@ -37,23 +41,24 @@ def trials(training: Training) -> Iterator[Trial]:
         fold = folds_by_person(training.person, training.group, _FOLDS, training.seed + deal)
         for index in range(_FOLDS):
             seen = training.take(fold != index)
-            yield Trial(fit_groups(seen), seen, training.take(fold == index))
+            yield Trial(fit_groups(seen), seen, training.take(fold == index), fold == index)
 
 
-def affordable_drop(training: Training, tried: Sequence[Trial]) -> float:
-    """The share of the dimensions that can be dropped for a small rise in FNMR.
+def affordable_drop(unmitigated: Training, tried: Sequence[Trial]) -> float:
+    """The share of the dimensions that can be dropped for a small rise in FNMR over no mitigation.
 
     Few people teach the map little, which leaves more to be hidden by dropping: they get a larger budget.
     With too few genuine pairs to measure the cost, nothing is dropped.
     """
-    if len(genuine_pairs(training).score) < LEAST_GENUINE:
+    if len(genuine_pairs(unmitigated).score) < _LEAST_GENUINE:
         return 0.0
-    budget = np.clip(0.15 / np.sqrt(training.person.max() + 1), 0.003, 0.01)
-    fnmr = np.array(
-        [smooth_fnmr([t.mapped(build_map(t.model, t.seen, drop)) for t in tried[:15]]) for drop in _DROPS]
-    )
-    rise = np.maximum.accumulate(fnmr - fnmr[0]) + 1e-9 * np.arange(len(fnmr))
-    return round(float(np.interp(budget, rise, _DROPS)), 3)
+    tried = tried[: 3 * _FOLDS]
+    before = smooth_fnmr([unmitigated.take(trial.held) for trial in tried])
+    after = [smooth_fnmr([t.mapped(build_map(t.model, t.seen, drop)) for t in tried]) for drop in _DROPS]
+    budget = np.clip(0.2 / np.sqrt(unmitigated.person.max() + 1), *_BUDGET)
+    limit = min(before, after[0] + _GAIN_SPENT) + budget
+    rising = np.maximum.accumulate(after) + 1e-9 * np.arange(len(after))
+    return round(float(np.interp(limit, rising, _DROPS)), 3)
 
 
 def even_lifts(training: Training, tried: Sequence[Trial], drop: float) -> Floats:

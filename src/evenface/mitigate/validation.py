@@ -9,7 +9,6 @@ from evenface.mitigate.pairs import genuine_pairs
 from evenface.mitigate.vectors import sums_by, turn_in
 from evenface.model.arrays import Floats, Ints
 
-LEAST_GENUINE = 30
 _SAMPLE = 600
 
 
@@ -23,7 +22,7 @@ def impostor_scores(faces: Training, rows: Ints) -> Floats:
 
 
 def smooth_fnmr(parts: Sequence[Training]) -> float:
-    """FNMR at FMR 1e-2, a pair near the threshold counting in part: far steadier than a count, and higher.
+    """FNMR at FMR 1e-3, a pair near the threshold counting in part: far steadier than a count, and higher.
 
     Pairs are made inside each part. With no genuine pair it is 0.
     """
@@ -33,7 +32,7 @@ def smooth_fnmr(parts: Sequence[Training]) -> float:
     impostor = np.concatenate([impostor_scores(part, np.arange(len(part.person))) for part in parts])
     if not (len(genuine) and len(impostor)):
         return 0.0
-    return float(ndtr((np.quantile(impostor, 0.99) - genuine) / (impostor.std() + 1e-9)).mean())
+    return float(ndtr((np.quantile(impostor, 0.999) - genuine) / (impostor.std() / 2 + 1e-9)).mean())
 
 
 def neighbour_leak(faces: Training) -> float:
