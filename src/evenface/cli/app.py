@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -46,10 +45,8 @@ _COMMANDS = (
 )  # fmt: skip
 
 for _name in _COMMANDS:
-    if find_spec(f"evenface.cli.{_name}"):
-        app.command(_name)(import_module(f"evenface.cli.{_name}").command)
-if find_spec("evenface.cli.dataset"):
-    app.add_typer(import_module("evenface.cli.dataset").app, name="dataset")
+    app.command(_name)(import_module(f"evenface.cli.{_name}").command)
+app.add_typer(import_module("evenface.cli.dataset").app, name="dataset")
 
 
 def main() -> None:

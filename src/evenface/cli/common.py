@@ -1,12 +1,15 @@
 """The flags and the printing that all commands share. Nothing heavy is imported here."""
 
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from evenface.model.errors import InputError
 from evenface.runtime.progress import showing_progress
 
 if TYPE_CHECKING:
@@ -44,15 +47,29 @@ def run(
         result = verb()
         if out is not None:
             result.save(out)
-    if json:
-        sys.stdout.write(result.to_json() + "\n")
-    elif not quiet:
-        if show is None:
-            print_text(result.summary())
-        else:
+    with _printing():
+        if json:
+            sys.stdout.write(result.to_json() + "\n")
+        elif show is not None and not quiet:
             show(result)
+        elif not quiet:
+            print_text(result.summary())
     if not quiet:
         print_findings(getattr(result, "findings", ()))
         if out is not None:
             print_text(f"Saved in {out}", stderr=True)
     return result
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    """A reader that stops early, like `head`, changes no exit code; a full disk is reported."""
+    try:
+        yield
+        sys.stdout.flush()
+    except (OSError, SystemExit) as error:  # Rich exits on a closed pipe
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes again at exit
+        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+            raise InputError(
+                f"could not be written: {error.strerror}", "Send it elsewhere.", file="standard output"
+            ) from error

@@ -22,6 +22,7 @@ LEVELS = np.array([0.01, 1.0, ONE_SIDED, TWO_SIDED, 2.5, 3.0, 3.6, 4.4, 5.6])
 ONLY_95 = np.array([TWO_SIDED])
 # Variance is raised by this much: with skewed people, limits at face value covered nearer 94% than 95%.
 _MARGIN = 1.08
+_MOST_ODDS = 34.0  # in logs: a rate within 2e-15 of 1
 BOTH_95 = np.array([ONE_SIDED, TWO_SIDED])
 
 
@@ -73,17 +74,16 @@ class Bounds:
 
 def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = np.nan) -> Floats:
     """top / bottom, or `undefined` where bottom is not positive."""
-    top, bottom = np.broadcast_arrays(np.asarray(top, np.float64), np.asarray(bottom, np.float64))
-    quotient: Floats = np.divide(top, bottom, out=np.full(top.shape, undefined), where=bottom > 0)
+    out = np.full(np.broadcast(top, bottom).shape, undefined)
+    quotient: Floats = np.divide(top, bottom, out=out, where=np.greater(bottom, 0))
     return quotient
 
 
 def error_correlation(rate: Floats, latent: Floats) -> Floats:
     """The correlation of two trials' errors at this rate, if their scores are jointly normal."""
-    rate = np.clip(rate, 1e-14, 1 - 1e-14)
+    rate = _between(rate, 1e-14, 1 - 1e-14)
     disagree = 2 * special.owens_t(special.ndtri(rate), np.sqrt((1 - latent) / (1 + latent)))
-    correlation: Floats = np.clip(1 - disagree / (rate * (1 - rate)), 0, 1)
-    return correlation
+    return _between(1 - disagree / (rate * (1 - rate)), 0, 1)
 
 
 def latent_correlation(rate: Floats, observed: Floats) -> Floats:
@@ -117,68 +117,77 @@ def clustered_bounds(
     errors: Floats, design: Design, seen_effect: Floats, dependence: Dependence, levels: Floats
 ) -> Bounds:
     """`seen_effect` is the design effect measured at this threshold."""
+    sample = _Sample(design, dependence, levels)
+    # A lower limit is one minus the upper limit of the successes.
+    counts = np.stack([errors, design.trials - errors, np.zeros_like(errors)])[..., None]
+    modelled = sample.modelled_upper(counts)
+    seen = sample.allowing_for_few_people(seen_effect[:, None])
+    measured = binomial_upper(counts[:2] / seen, sample.trials / seen, levels)
+    widest = np.maximum(np.maximum(measured, modelled[:2]), sample.upper_with_no_errors(modelled[2]))
+    high, mirrored = np.maximum.accumulate(widest, axis=-1)
     value = ratio(errors, design.trials)
-    design = Design(*(part[:, None] for part in design))
-    dependence = Dependence(*(part[:, None] for part in dependence))
-    trials = np.maximum(design.trials, 1)
-    largest = np.clip(design.largest, 1e-9, 0.99)
-    worst = 1 + (design.sharing_both + design.sharing_one) / trials
-    student = (special.stdtrit(np.maximum(design.people - 1, 1), special.ndtr(levels)) / levels) ** 2
-    student = np.where(design.people > 1, student, np.inf)
+    return Bounds(value, np.minimum(1 - mirrored, value[:, None]), np.maximum(high, value[:, None]), levels)
 
-    def allowing_for_few_people(effect: Floats) -> Floats:
-        capped: Floats = np.minimum(np.maximum(effect, 1) * student * _MARGIN, worst)
-        return capped
 
-    def excess(rate: Floats) -> tuple[Floats, Floats]:
-        """The variance beyond the binomial, over rate × (1 − rate): the largest person's part and the rest's."""
-        plain = modelled_effect(rate, design, dependence)
-        whole = (allowing_for_few_people(plain) - 1) / trials
-        own = error_correlation(rate, dependence.one) * largest * np.maximum(largest - 1 / trials, 0)
-        own = whole * np.minimum(ratio(own * trials, plain - 1, 0.0), 1)
-        return own, whole - own
+class _Sample:
+    """The people behind some rates. Arrays have a row for each rate and a column for each level."""
 
-    def modelled_upper(count: Floats) -> Floats:
+    def __init__(self, design: Design, dependence: Dependence, levels: Floats) -> None:
+        trials, self._people, both, one, largest = (part[:, None] for part in design)
+        self.trials, self._levels = np.maximum(trials, 1), levels
+        self._sharing = both / self.trials, one / self.trials
+        self._latent = dependence.both[:, None], dependence.one[:, None]
+        self._worst = 1 + self._sharing[0] + self._sharing[1]
+        self._largest = _between(largest, 1e-9, 0.99)
+        student = special.stdtrit(np.maximum(self._people - 1, 1), special.ndtr(levels)) / levels
+        self._inflation = np.where(self._people > 1, _MARGIN * student**2, np.inf)
+
+    def allowing_for_few_people(self, effect: Floats) -> Floats:
+        return np.asarray(np.minimum(np.maximum(effect, 1) * self._inflation, self._worst))
+
+    def modelled_upper(self, count: Floats) -> Floats:
         """The binomial limit, moved up by as much as unusually sound people could have lowered the rate."""
-        middle, exact = (_logit(binomial_upper(count, trials, z)) for z in (0.0, levels))
-        limit = exact
+        middle, exact = (_logit(binomial_upper(count, self.trials, z)) for z in (0.0, self._levels))
+        weight, limit = np.stack([self._largest, 1 - self._largest])[:, None], exact
         for _ in range(4):
             rate = special.expit(limit)
-            own, rest = excess(rate)
-            (own_middle, own_drop), (rest_middle, rest_drop) = (
-                _skewed(rate, own, largest, levels),
-                _skewed(rate, rest, 1 - largest, levels),
+            # The largest person's part of the rate and the rest's are each taken as normal in log odds.
+            spread = np.log1p(self._excess(rate) / weight**2 / np.maximum(rate * (1 - rate), 1e-15))
+            centre = limit - spread * (0.5 - rate)
+            median = weight * special.expit(centre)
+            drop = median - weight * special.expit(centre - self._levels * np.sqrt(spread))
+            typical = median[0] + median[1]
+            usual, lowered = _logit(typical), _logit(typical - np.hypot(*drop))
+            limit = np.minimum(
+                middle + (limit - usual) + np.hypot(exact - middle, usual - lowered), _MOST_ODDS
             )
-            typical = _logit(own_middle + rest_middle)
-            drop = typical - _logit(own_middle + rest_middle - np.hypot(own_drop, rest_drop))
-            limit = middle + (_logit(rate) - typical) + np.hypot(exact - middle, drop)
         return np.asarray(special.expit(limit))
 
-    # Errors that come in clusters are missed altogether more often than a skewed factor allows.
-    none = np.zeros_like(trials)
-    own, rest = excess(modelled_upper(none))
-    independent = np.maximum(
-        1 / (1 / trials + own + rest), (1 - largest) ** 2 / ((1 - largest) / trials + rest)
-    )
-    floor = binomial_upper(none, np.where(design.people > 1, independent, trials / worst), levels)
-    seen = allowing_for_few_people(seen_effect[:, None])
+    def upper_with_no_errors(self, near: Floats) -> Floats:
+        """Errors that come in clusters are missed altogether more often than the model's limit allows."""
+        (own, rest), others = self._excess(near), 1 - self._largest
+        independent = np.maximum(
+            1 / (1 / self.trials + own + rest), others**2 / (others / self.trials + rest)
+        )
+        independent = np.where(self._people > 1, independent, self.trials / self._worst)
+        return binomial_upper(np.zeros_like(independent), independent, self._levels)
 
-    def upper(count: Floats) -> Floats:
-        measured = binomial_upper(count / seen, trials / seen, levels)
-        widest = np.maximum(np.maximum(measured, modelled_upper(count)), floor)
-        return np.asarray(np.maximum.accumulate(widest, axis=1))
+    def _excess(self, rate: Floats) -> Floats:
+        """The variance beyond the binomial, over rate × (1 − rate): the largest person's part and the rest's."""
+        one = error_correlation(rate, self._latent[1])
+        shared = self._sharing[1] * one
+        if self._sharing[0].any():
+            shared += self._sharing[0] * error_correlation(rate, self._latent[0])
+        whole = (self.allowing_for_few_people(1 + shared) - 1) / self.trials
+        own = one * self._largest * np.maximum(self._largest * self.trials - 1, 0)
+        own = whole * np.minimum(own / np.maximum(shared, 1e-300), 1)
+        return np.array([own, whole - own])
 
-    low = np.minimum(1 - upper(trials - errors[:, None]), value[:, None])
-    return Bounds(value, low, np.maximum(upper(errors[:, None]), value[:, None]), levels)
 
-
-def _skewed(rate: Floats, excess: Floats, weight: Floats, levels: Floats) -> tuple[Floats, Floats]:
-    """One part of a rate, taken as normal in log odds: its median, and the drop from there to each level."""
-    spread = np.log1p(excess / weight**2 / np.maximum(rate * (1 - rate), 1e-15))
-    centre = _logit(rate) - spread * (0.5 - rate)
-    median = weight * special.expit(centre)
-    return median, median - weight * special.expit(centre - levels * np.sqrt(spread))
+def _between(values: Floats, low: float, high: float) -> Floats:
+    """np.clip, without the overhead that dominates on small arrays."""
+    return np.asarray(np.minimum(np.maximum(values, low), high))
 
 
 def _logit(rate: Floats) -> Floats:
-    return np.asarray(special.logit(np.clip(rate, 1e-15, 1 - 1e-15)))
+    return np.asarray(special.logit(_between(rate, 1e-15, 1 - 1e-15)))

@@ -34,7 +34,7 @@ class Ranking:
 
     def at_least(self, thresholds: ArrayLike) -> Floats:
         """How many pairs match at each threshold."""
-        first = np.searchsorted(self.scores, thresholds)
+        first = self.scores.searchsorted(thresholds)
         counts = len(self.scores) - first + self.above if self.weights is None else self._from_each[first]
         return np.asarray(counts, np.float64)
 
@@ -65,8 +65,9 @@ class Ranking:
         )
 
     def in_blocks(self, blocks: Bools) -> "Ranking":
-        chosen = blocks[self.block]
-        return Ranking(self.scores[chosen], None if self.weights is None else self.weights[chosen])
+        assert self.block is not None
+        chosen = np.flatnonzero(blocks.take(self.block))
+        return Ranking(self.scores.take(chosen), None if self.weights is None else self.weights.take(chosen))
 
 
 def allowed_errors(target: float, trials: int) -> int:
@@ -110,6 +111,13 @@ def most_accurate(impostors: Ranking, genuine: Ranking) -> float:
     candidates = candidates[candidates > -np.inf]  # which stands for an unscored pair
     if not len(candidates):
         return np.nan
+    # Only candidates with few enough errors of each kind can beat the best of a few tried first.
+    tried = candidates[:: len(candidates) // 64 + 1]
+    beat = (impostors.at_least(tried) + genuine.under(tried)).min()
+    too_loose, strictest = impostors.last_exceeding(beat), genuine.last_exceeding(genuine.total - beat - 1)
+    candidates = candidates[
+        (candidates > too_loose) & (candidates <= (strictest if beat < genuine.total else np.inf))
+    ]
     errors = impostors.at_least(candidates) + genuine.under(candidates)
     return float(candidates[errors == errors.min()].min())
 
@@ -125,5 +133,7 @@ class CellRankings:
 
     def of(self, cells: Bools) -> Ranking:
         if (key := cells.tobytes()) not in self._cut:
-            self._cut[key] = self._all if cells.all() else self._all.take(np.flatnonzero(cells[self._cell]))
+            self._cut[key] = (
+                self._all if cells.all() else self._all.take(np.flatnonzero(cells.take(self._cell)))
+            )
         return self._cut[key]

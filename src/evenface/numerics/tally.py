@@ -73,12 +73,13 @@ class PairIndex:
         return cls(Roster(entry_person, entry_cell, cell_groups, person.shape[1], home, named), entry)
 
     def by_dyad(self, chosen: np.ndarray) -> Ints:
-        return np.bincount(self._dyad[chosen], minlength=len(self.dyad_entries[0]))
+        chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen  # faster than indexing by a mask
+        return np.bincount(self._dyad.take(chosen), minlength=len(self.dyad_entries[0]))
 
     def tally(self, chosen: np.ndarray, dyad_trials: Ints) -> Tally:
-        """`chosen` is a mask over the pairs."""
+        """`chosen` is a mask over the pairs, or their indices."""
         roster, by_dyad = self.roster, self.by_dyad(chosen)
-        hit = np.flatnonzero(by_dyad)
+        hit = np.flatnonzero(by_dyad > 0)
         errors = by_dyad[hit].astype(np.float64)
         sides = [entries[hit] for entries in self.dyad_entries[: roster.sides]]
         counts = np.sum([np.bincount(side, errors, len(roster.person)) for side in sides], axis=0)
