@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth on simulated populations, and how wide they are.
 
-    python -m benchmarks.coverage [--runs 1000] [--people 30 100 300] [--cells FILE.csv]
+    python -m benchmarks.intervals [--runs 1000] [--people 30 100 300] [--cells FILE.csv]
 
 A cell is one population, size, target, kind of threshold and figure; each group's rate is its own cell.
 At a fitted threshold there are two truths, the rate at the population's own threshold for the target and
