@@ -30,9 +30,8 @@ def main(people: int = 1_000_000, dimension: int = 128) -> None:
         enrolling = seconds(lambda: evenface.enroll(path, vectors, faces=faces, threshold=0.5))
         start = time.perf_counter()
         gallery = Gallery(path)
-        print(
-            f"{people:,} × {dimension}: enrolled in {enrolling:.1f} s, loaded in {time.perf_counter() - start:.1f} s"
-        )
+        loading = time.perf_counter() - start
+        print(f"{people:,} × {dimension}: enrolled in {enrolling:.1f} s, loaded in {loading:.1f} s")
         print("faces  identify  product  ratio   (medians of 9 alternating runs)")
         for count in (1, 10, 100):
             probes = vectors[:count].copy()

@@ -98,9 +98,8 @@ def flags_on_lfw(vectors: np.ndarray, table: pl.DataFrame) -> None:
         )
     print(f"  flagged as near-duplicates: {len(result.flagged) - len(flagged)}")
     found = sum(each.second == f"{each.first}-again" for each in result.same_people)
-    print(
-        f"  split people found: {found} of {len(split)}; other pairs flagged: {len(result.same_people) - found}, of {len(hosts)} ids"
-    )
+    print(f"  split people found: {found} of {len(split)}")
+    print(f"  other pairs flagged: {len(result.same_people) - found}, among {len(hosts)} ids")
 
 
 def copies_of_photos(photos: Path, vectors: np.ndarray, faces: pl.DataFrame) -> None:

@@ -131,7 +131,8 @@ def test_the_core_install_builds_a_set_that_audit_reads(tmp_path):
         "import evenface; evenface.enroll('g.db', [1.0, 0], person='a');"
         "from evenface.cli.app import main; main()"
     )
-    flags = "dataset build all.csv --group gender --group ethnicity --people-per-group 10 --faces-per-person 3 -o set"
+    flags = "dataset build all.csv --group gender --group ethnicity -o set"
+    flags += " --people-per-group 10 --faces-per-person 3"
     subprocess.run([sys.executable, "-c", script, *flags.split()], cwd=tmp_path, check=True)
 
     audit = evenface.audit(

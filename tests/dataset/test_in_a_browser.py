@@ -39,13 +39,16 @@ def press(page, *keys):
 
 def review(browser, link, is_wrong):
     """Says no to the cards that `is_wrong(question, caption)`, and yes to the rest, by keyboard alone."""
-    page = browser.new_page()
+    page = browser.new_page(viewport={"width": 600, "height": 560})
     problems = []
     page.on("console", lambda line: line.type == "error" and problems.append(line.text))
     page.on("pageerror", lambda error: problems.append(error))
     page.goto(link)
     press(page)
-    press(page, "n", "y", "u", "u")
+    press(page, "a")
+    assert 0 < page.locator(".card.yes").count() < page.locator(".card").count()  # only those in view
+    page.set_viewport_size({"width": 1400, "height": 900})
+    press(page, "u", "n", "y", "u", "u")
     assert page.inner_text("#count").startswith("0 of") and page.locator(".card.no").count() == 0
     assert page.locator(".card img").first.evaluate("img => img.decode().then(() => img.naturalWidth)") == 112
     assert [

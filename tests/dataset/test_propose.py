@@ -128,6 +128,7 @@ def test_the_users_onnx_classifier_of_embeddings_or_photos(propose, collection, 
         ({"alias": "a=green"}, "names no value"),
         ({"labels": pl.DataFrame({"person": ["p00"] * 2, "team": ["red", "blue"]})}, "one value"),
         ({"names": pl.DataFrame({"name": ["A"], "pctwhite": [100]})}, "none of its groups"),
+        ({"names": pl.DataFrame({"name": ["Total"], "pctred": [180]})}, "180 is not a share"),
         ({"fit_on": np.ones((9, 3)), "fit_faces": pl.DataFrame({"team": ["red"] * 9})}, "another encoder"),
         (
             {"fit_on": np.ones((9, 64)), "fit_faces": pl.DataFrame({"team": ["red"] * 9})},

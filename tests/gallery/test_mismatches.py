@@ -1,5 +1,7 @@
+import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,7 +21,8 @@ def fixes(crowd):
 def test_only_debiased_vectors_are_stored(tmp_path, crowd, fixes):
     path, fix = tmp_path / "g.db", fixes[0]
     audit = evenface.audit(crowd.vectors, faces=crowd.faces, fmr=0.01, mitigation=fix)
-    evenface.enroll(path, crowd.vectors, faces=crowd.faces, mitigation=fix, audit=audit)
+    made = evenface.enroll(path, crowd.vectors, faces=crowd.faces, mitigation=fix, audit=audit)
+    assert "threshold-fitted-people" in made.to_json()
 
     with closing(sqlite3.connect(path)) as connection:
         stored = [np.frombuffer(blob, "<f4") for (blob,) in connection.execute("SELECT vector FROM faces")]
@@ -83,3 +86,13 @@ def test_adding_a_face_never_moves_the_threshold(gallery, crowd):
         evenface.enroll(gallery, crowd.vectors[1], person="ada", threshold=0.1)
     assert evenface.enroll(gallery, crowd.vectors[1], person="ada").settings.thresholds.verification == 0.5
     assert evenface.enroll(gallery, threshold=0.1).settings.thresholds.verification == 0.1
+
+
+def test_an_audit_that_names_another_encoder_is_refused(tmp_path, audited):
+    embedded = Path(__file__).parents[1] / "frozen/embed"
+    audit = audited.to_dict()
+    audit["provenance"]["inputs"] = []
+    audit["provenance"]["options"]["encoders"] = {"embeddings": "another"}
+    (tmp_path / "audit.json").write_text(json.dumps(audit))
+    with pytest.raises(InputError, match=r"audit's encoder is embeddings \(another\)"):
+        evenface.enroll(tmp_path / "g.db", embedded, audit=tmp_path)

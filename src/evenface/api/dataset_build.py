@@ -34,6 +34,7 @@ from evenface.model.options import Source
 from evenface.read.embeddings import read_embeddings
 from evenface.read.origins import File, is_path
 from evenface.report.csv import csv_text
+from evenface.report.words import plural
 from evenface.runtime.extras import require_extra
 from evenface.runtime.provenance import provenance
 
@@ -58,7 +59,9 @@ class BuildResult(Result, Dataset):
         return {"subgroups": subgroups, "faces": self._faces, "pairs": self._pairs}
 
     def summary(self) -> str:
-        left_out = "".join(f"\n  {count:,} faces left out: {why}" for why, count in self.left_out.items())
+        left_out = "".join(
+            f"\n  {plural(count, 'face')} left out: {why}" for why, count in self.left_out.items()
+        )
         return (
             f"{len(self.subgroups)} subgroups × {self.people_per_group:,} people × "
             f"{self.faces_per_person} faces = {self.faces:,} faces, in {self.folds} folds.\n"
@@ -188,7 +191,7 @@ def _from_project(folder: Path, reviewers: int | None, unreviewed: bool) -> _Mat
     with projects.open_project(folder, "read") as connection:
         project, ballots = projects.read_project(connection), votes.ballots(connection)
         has_crops = projects.has_crops(connection)
-        file = File(folder / projects.FILE_NAME).record("project", len(project.faces))
+    file = File(folder / projects.FILE_NAME).record("project", len(project.faces))
     if not (ballots or unreviewed):
         remedy = "Run `evenface dataset review`, or give --unreviewed to build from model-labelled proposals."
         raise InputError("nobody has reviewed this project", remedy, file=folder)

@@ -111,9 +111,11 @@ def read_name_table(source: Source, part: Literal["surname", "first name"]) -> t
         raise table.lacks("column for any group", "Add one for each, such as pctwhite.")
     table = Table(table.frame.with_columns(pl.all().replace("(S)", None)), table.rows, table.origin)
     shares = np.column_stack([Numbers(column).read(table) for column in percentages or columns])
-    if (negative := np.argwhere(shares < 0)).size:
+    if (wrong := np.argwhere((shares < 0) | (shares > (100 if percentages else np.inf)))).size:
+        row, column = wrong[0]
+        problem = f"{shares[row, column]:g} is not a share of a name's bearers"
         raise table.error(
-            negative[0, 0], (percentages or columns)[negative[0, 1]], "a share cannot be negative"
+            row, (percentages or columns)[column], problem, "If this is a total, remove the row."
         )
     counts = (
         np.nan_to_num(Numbers(count).read(table)) if (count := table.find("count")) else np.ones(len(table))

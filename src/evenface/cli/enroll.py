@@ -11,7 +11,7 @@ from evenface.cli.common import Json, Quiet, run
 
 def command(
     gallery: flags.GalleryFile,
-    inputs: Annotated[list[Path] | None, typer.Argument(metavar="[INPUT]...", help=flags.INPUT_HELP)] = None,
+    inputs: Annotated[list[Path] | None, typer.Argument(metavar="INPUT", help=flags.INPUT_HELP)] = None,
     person: Annotated[str | None, typer.Option(metavar="ID", help="Whose faces these are.")] = None,
     audit: Annotated[
         Path | None, typer.Option(metavar="audit.json", help="Take the thresholds from this audit.")

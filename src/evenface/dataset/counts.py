@@ -51,7 +51,7 @@ def label_sources(faces: pl.DataFrame) -> tuple[LabelSource, ...]:
 def cautions(faces: pl.DataFrame, pairs: pl.DataFrame, design: Design) -> Iterator[Finding]:
     guessed = pl.any_horizontal(pl.col(LABEL_SOURCE, IDENTITY_SOURCE).str.contains(MODEL_LABELLED))
     if count := len(faces.filter(guessed)):
-        message = f"{count:,} faces have model-labelled labels. Say so beside any figure from this set."
+        message = f"{count:,} faces are model-labelled. Say so beside any figure from this set."
         yield Finding("model-labelled", "warning", message)
     if design.folds < FOLDS and design.people < 2 * FOLDS:
         message = f"Folds: {design.folds}, not {FOLDS}, so that each holds two people of every subgroup."

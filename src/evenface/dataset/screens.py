@@ -8,7 +8,7 @@ from evenface.dataset.project import Project
 from evenface.dataset.votes import Ballot, Key
 from evenface.model.dataset import Question, ReviewerProgress
 
-_PEOPLE, _PAIRS, _FACES, _EXAMPLES = 15, 8, 32, 4
+_PEOPLE, _PAIRS, _FACES, _EXAMPLES = 12, 6, 32, 4
 
 
 @dataclass(frozen=True)

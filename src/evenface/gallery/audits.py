@@ -37,6 +37,7 @@ class _Audit(msgspec.Struct):
     version: Literal[1]
     headline: int
     systems: list[_System]
+    findings: list[Finding]
     provenance: Provenance
 
 
@@ -110,6 +111,9 @@ def _caveats(audit: _Audit, system: _System, point: _Point) -> Iterator[Finding]
         yield Finding(
             "threshold-simulated", "warning", "The threshold comes from an audit of simulated data."
         )
+    if any(finding.code == "fitted-people" for finding in audit.findings):
+        message = "The threshold was set on people whom the mitigation was fitted on: others may match more."
+        yield Finding("threshold-fitted-people", "warning", message)
     if system.metric == "score":
         message = (
             "The threshold comes from a table of scores: it holds only if they were this encoder's cosines."

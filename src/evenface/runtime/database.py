@@ -1,16 +1,17 @@
 """Versioned SQLite files: private to their owner, one transaction a block, errors in the user's terms."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 from evenface.model.errors import InputError
 
 _PATIENCE = 120.0  # seconds to wait for another writer
+_CREATING = Lock()  # closing the new file would drop the POSIX locks that another thread holds on it
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program is using it: close that, and try again.",
     sqlite3.SQLITE_CORRUPT: "Restore it from a backup.",
@@ -57,11 +58,12 @@ class Database:
     def _connect(self, path: Path, mode: str) -> sqlite3.Connection:
         if path.is_dir():
             raise InputError("this is a folder", f"Name the {self.what}'s file.", file=path)
-        if not path.exists():
-            if mode != "create":
-                raise self._absent(path)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        with _CREATING:
+            if not path.exists():
+                if mode != "create":
+                    raise self._absent(path)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(0o600)
         # Readers open it for writing too, where they may: it is how a killed writer's journal is undone.
         uri = f"{path.resolve().as_uri()}?mode=rw"
         connection = sqlite3.connect(uri, uri=True, timeout=_PATIENCE, isolation_level=None)

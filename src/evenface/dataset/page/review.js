@@ -111,11 +111,19 @@ async function vote(accepted) {
   select(voted + 1);
 }
 
-async function acceptRest() {
+// A card that is scrolled out of sight is never accepted with the others.
+async function acceptInView() {
   if (!state.screen) return;
-  const items = state.screen.cards.filter((_, index) => state.votes[index] === null).map((card) => card.item);
-  if (items.length) await request("votes", { screen: state.number, items, accepted: true });
-  await request("screens/open");
+  const cards = [...byId("cards").children];
+  const top = Math.max(0, document.querySelector("header").getBoundingClientRect().bottom);
+  const bottom = document.querySelector("footer").getBoundingClientRect().top;
+  const inView = (card) =>
+    [...card.querySelectorAll(".row")].map((row) => row.getBoundingClientRect()).every((row) => row.top >= top && row.bottom <= bottom);
+  const open = state.screen.cards.filter((_, index) => state.votes[index] === null && inView(cards[index]));
+  if (open.length) await request("votes", { screen: state.number, items: open.map((card) => card.item), accepted: true });
+  if (!state.votes.includes(null)) return request("screens/open");
+  select(state.votes.indexOf(null));
+  cards[cursor].scrollIntoView({ block: "start" });
 }
 
 async function undo() {
@@ -126,7 +134,7 @@ async function undo() {
 const ACTIONS = {
   y: () => vote(true),
   n: () => vote(false),
-  a: acceptRest,
+  a: acceptInView,
   u: undo,
   ",": () => state.previous !== null && request(`screens/${state.previous}`),
   ".": () => request(`screens/${state.next ?? "open"}`),
