@@ -46,7 +46,8 @@ def _features(scores: Floats) -> tuple[Floats, Floats]:
 
 
 def _sigmoid(logit: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-logit, 700)))
+    chance: Floats = 1 / (1 + np.exp(np.minimum(-logit, 700)))
+    return chance
 
 
 def _beta_calibration(matches: Floats, others: Floats) -> Floats:

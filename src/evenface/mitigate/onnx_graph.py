@@ -25,7 +25,7 @@ class _Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
-    def node(self, operator: str, *inputs: Any, **attributes: int) -> "_Value":
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> "_Value":
         name = f"value{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, [*map(self._name, inputs)], [name], **attributes))
         return _Value(self, name)

@@ -11,7 +11,7 @@ from evenface.model.arrays import Floats
 
 ALIKE = 0.65  # about the cosine of two faces of one person; its square serves for products
 _LEAST_VARIANCE = 0.15
-_GROUP_ENTRIES = 160_000  # in all the groups' matrices together, which bounds the cost of applying
+_GROUP_ENTRIES = 8 * 128**2  # in all the groups' matrices together, which bounds the cost of applying
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,7 +102,7 @@ def _poor_quality(tensors: Tensors, training: Training) -> Floats:
     A lift along any direction also favours the faces that already lie that way. These can use it.
     """
     width = tensors["lift"].shape[1]
-    rows = np.flatnonzero(np.bincount(training.person)[training.person] > 1)
+    rows = np.flatnonzero(np.bincount(training.person)[training.person] > 1)  # at most ten faces of each
     rows = rows[np.argsort(training.person[rows], kind="stable")]
     rows = rows[np.arange(len(rows)) - np.searchsorted(training.person[rows], training.person[rows]) < 10]
     person = training.person[rows]
@@ -117,4 +117,5 @@ def _poor_quality(tensors: Tensors, training: Training) -> Floats:
         direction += np.linalg.solve(
             spread + np.eye(width) * (np.trace(spread) / width / 2 + 1e-9), z.T @ shortfall
         )
-    return unit(direction[None])[0]
+    poor: Floats = direction / np.linalg.norm(direction)
+    return poor

@@ -1,0 +1,76 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+import evenface
+from evenface import Debiaser, InputError
+from tests.mitigate.people import population, table
+
+X, FACES = population(0, 40)[0], table(population(0, 40)[1])
+
+
+def test_clones_pickles_and_shares_its_file_with_the_verbs(tmp_path):
+    debiaser = Debiaser(seed=4).fit(X, FACES)
+    z = debiaser.transform(X)
+    assert clone(debiaser).get_params() == {"method": "transport", "seed": 4}
+    with pytest.raises(NotFittedError):
+        clone(debiaser).transform(X)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(debiaser)).transform(X), z)
+    debiaser.save(tmp_path / "m.safetensors")
+    loaded = Debiaser.load(tmp_path / "m.safetensors")
+    assert loaded.seed == 4
+    np.testing.assert_array_equal(loaded.transform(X), z)
+    assert (
+        evenface.export(debiaser).mitigation.sha256
+        == evenface.fit(X, FACES, group=["sex", "tone"], seed=4).sha256
+    )
+
+
+def test_in_a_pipeline_with_the_group_as_target():
+    tone = FACES["tone"].to_numpy()
+    assert LogisticRegression().fit(X, tone).score(X, tone) > 0.95
+    assert make_pipeline(Debiaser(), LogisticRegression()).fit(X, tone).score(X, tone) < 0.56
+
+
+def test_in_a_pipeline_that_identifies_people():
+    first, person = np.arange(len(X)) % 3 < 2, FACES["person"].to_numpy()
+    pipeline = make_pipeline(Debiaser(), KNeighborsClassifier(1, metric="cosine"))
+    groups = FACES.select("sex", "tone").to_numpy()
+    pipeline.fit(X[first], person[first], debiaser__group=groups[first], debiaser__person=person[first])
+    assert pipeline[0].mitigation.groups == ("f/dark", "f/light", "m/dark", "m/light")
+    assert len(pipeline[0].mitigation.people.hashes) == 160
+    assert pipeline.score(X[~first], person[~first]) > 0.95
+
+
+def test_frames_blanks_and_missing_faces():
+    frame = pd.DataFrame(X.copy()).add_prefix("x")
+    frame.iloc[0] = np.nan
+    tone = pd.Series([*FACES["tone"][:-1], pd.NA], dtype="string")
+    debiaser = Debiaser("leace").set_output(transform="pandas")
+    out = debiaser.fit_transform(frame, tone)
+    assert out.columns[-1] == "debiaser23"
+    assert out.isna().any(axis=1).tolist() == [True] + [False] * 479
+    assert debiaser.mitigation.groups == ("dark", "light")
+    assert any(finding.message.startswith("2 of 480") for finding in debiaser.findings_)
+
+
+@pytest.mark.parametrize(
+    ("method", "labels", "problem"),
+    [
+        ("fsn", {"y": FACES}, "adjusts scores"),
+        ("leace", {}, "needs each face's group"),
+        ("leace", {"y": "sex"}, "one label for each face"),
+        ("leace", {"y": FACES["sex"][:9]}, "480"),
+        ("leace", {"y": FACES["sex"], "person": [1, 2]}, "differ in length"),
+    ],
+)
+def test_refusals(method, labels, problem):
+    with pytest.raises(InputError, match=problem):
+        Debiaser(method).fit(X, **labels)

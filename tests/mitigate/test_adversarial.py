@@ -1,0 +1,62 @@
+import jax
+import numpy as np
+import pytest
+
+from evenface.mitigate import adversarial_training as eqs
+from evenface.mitigate.adversarial import project
+from evenface.mitigate.adversarial_tuning import LENGTHS, STRENGTHS, Candidate, _in_full, choose
+from evenface.mitigate.training import prepare
+from evenface.mitigate.validation import neighbour_leak
+from evenface.mitigate.vectors import unit
+from tests.mitigate.people import DIMENSION, fitted, population
+
+
+@pytest.fixture(scope="module")
+def start():
+    training = prepare(*population(0, 5), fmr=0.1, seed=0).training
+    rng = np.random.default_rng(0)
+    weights = eqs.initial_weights(training, DIMENSION // 2)
+    return training, jax.tree.map(lambda w: w + rng.normal(0, 0.1, w.shape).astype(np.float32), weights)
+
+
+def test_the_mapping_gets_the_group_gradient_times_minus_lambda_and_the_heads_their_own(start):
+    training, weights = start
+    x, strength = training.vectors, np.float32(0.7)
+    identity = jax.jit(
+        jax.grad(lambda w: eqs.identity_loss(w["identity"], eqs.features(w["mapping"], x), training.person))
+    )(weights)
+    group = jax.jit(
+        jax.grad(lambda w: eqs.group_loss(w["group"], eqs.features(w["mapping"], x), training.group))
+    )(weights)
+    total = jax.jit(jax.grad(eqs.total_loss))(weights, x, training.person, training.group, strength)
+    for part, times in [("mapping", -0.7), ("identity", 1), ("group", 1)]:
+        for name, gradient in total[part].items():
+            np.testing.assert_allclose(gradient, identity[part][name] + times * group[part][name], atol=1e-5)
+    assert np.abs(group["mapping"]["linear"]).max() > 0.01
+
+
+def test_numpy_applies_what_jax_trained(start):
+    training, weights = start
+    x = training.vectors
+    axes = np.linalg.qr(np.random.default_rng(0).standard_normal((DIMENSION, DIMENSION)))[0]
+    trained = np.asarray(eqs.features(weights["mapping"], (x - x.mean(0)) @ axes))
+    applied = unit(project(_in_full(weights["mapping"], x.mean(0), axes, 20, 0), x))
+    np.testing.assert_allclose(applied @ applied.T, trained @ trained.T, atol=1e-5)
+
+
+def test_halves_the_dimension_and_reduces_leakage():
+    mitigation, (vectors, faces) = fitted("adversarial"), population(1)
+    assert mitigation.output_dimension == DIMENSION // 2
+    assert mitigation.settings["lambda"] in STRENGTHS
+    assert mitigation.settings["batches"] in LENGTHS
+    before, after = (
+        neighbour_leak(prepare(z, faces, fmr=0.1, seed=0).training)
+        for z in (vectors, mitigation.transform(vectors))
+    )
+    assert after < before - 0.1
+
+
+def test_chooses_the_least_leak_that_verification_can_afford():
+    mild, strong, ruinous = Candidate(1, 1, 0.9, 0.05), Candidate(2, 1, 0.8, 0.08), Candidate(3, 1, 0.5, 0.3)
+    assert choose([mild, strong, ruinous], unmitigated=0.075) == strong
+    assert choose([mild, strong, ruinous], unmitigated=0.01) == mild

@@ -1,0 +1,143 @@
+import pickle
+
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evenface import InputError
+from evenface.mitigate import adversarial_tuning
+from evenface.mitigate.files import mitigation_bytes
+from evenface.mitigate.methods import METHODS, fit_mitigation
+from evenface.mitigate.onnx_graph import onnx_bytes
+from tests.mitigate.people import DIMENSION, faces_of, fitted, population, rates, scores_of
+
+MAPS = [name for name, method in METHODS.items() if method.map]
+ADJUSTERS = [name for name in METHODS if name not in MAPS]
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    monkeypatch.setattr(adversarial_tuning, "LENGTHS", (50,))
+
+
+@pytest.mark.parametrize(
+    ("method", "most"),
+    [("transport", 1.3), ("leace", 1.4), ("group-threshold", 1.3), ("fsn", 2), ("faircal", 3), ("cohort", 2)],
+)
+def test_evens_out_fmr_on_new_people(method, most):
+    vectors, faces = population(1)
+    before, _ = rates(scores_of(None, vectors, faces), faces, faces.attributes["tone"])
+    after, _ = rates(scores_of(fitted(method), vectors, faces), faces, faces.attributes["tone"])
+    assert before > 4
+    assert after < most
+
+
+@pytest.mark.parametrize("method", MAPS)
+def test_each_face_is_mapped_alone_whatever_its_scale_and_type(method):
+    vectors = population(1)[0].copy()
+    vectors[5] = np.nan
+    whole = fitted(method).transform(vectors)
+    assert whole.dtype == np.float32
+    assert np.isnan(whole[5]).all()
+    assert np.linalg.norm(np.delete(whole, 5, 0), axis=1) == pytest.approx(1, abs=1e-5)
+    for row, scale in [(0, 1e-200), (6, 1e200), (1400, 3)]:
+        alone = fitted(method).transform(vectors[row : row + 1].astype(np.float64) * scale)
+        assert alone[0] == pytest.approx(whole[row], abs=1e-5)
+
+
+@pytest.mark.parametrize("method", MAPS)
+@pytest.mark.parametrize("rows", [1, 700])
+def test_onnx_agrees(method, rows):
+    vectors = population(1)[0][::2][:rows] * 25
+    vectors[1:2] = np.nan
+    (out,) = onnxruntime.InferenceSession(onnx_bytes(fitted(method))).run(None, {"embeddings": vectors})
+    np.testing.assert_allclose(out, fitted(method).transform(vectors), atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ADJUSTERS)
+def test_adjustments_are_symmetric_increasing_and_travel(method):
+    vectors, faces = population(1)
+    vectors = vectors.copy()
+    vectors[0] = np.nan
+    adjust = pickle.loads(pickle.dumps(fitted(method).adjustment(vectors, faces)))
+    first, second = np.arange(0, 1400, 7), np.arange(1400, 0, -7)
+    low, high = (adjust(np.full(200, score), first, second) for score in (0.3, 0.4))
+    assert (high > low).all()
+    assert np.array_equal(low, adjust(np.full(200, 0.3), second, first))
+    assert np.array_equal(low, np.diag(adjust(np.full((200, 200), 0.3), first[:, None], second[None])))
+    assert np.isfinite(adjust(np.array([-1.0, 1.0]), first[:2], second[:2])).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_same_input_and_seed_give_the_same_bytes(method, brief_training):
+    one, again, other = (
+        mitigation_bytes(fit_mitigation(method, *population(2, 8), fmr=1e-2, seed=seed))
+        for seed in (3, 3, 2**40)
+    )
+    assert one == again != other
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_untidy_little_data(method, brief_training):
+    """Blanks, missing faces, copies, a group of one, people with one face and fewer faces than dimensions."""
+    vectors = np.random.default_rng(0).standard_normal((30, 64)).astype(np.float16)
+    vectors[3], vectors[11] = np.nan, vectors[10]
+    faces = faces_of([0, 0, 1, 1, *range(2, 28)], group=["a"] * 15 + ["b"] * 12 + ["c", None, None])
+    mitigation = fit_mitigation(method, vectors, faces, fmr=1e-3, seed=0)
+    assert mitigation.groups == ("a", "b", "c")
+    notes = {note.code: note.message for note in mitigation.notes}
+    assert notes["faces-not-fitted"].startswith("3 of 30 faces")
+    assert "a (13), b (12), c (1)" in notes["few-people-to-fit"]
+    assert mitigation.fitted_on(faces).tolist() == [True] * 28 + [False] * 2
+    assert np.isfinite(scores_of(mitigation, vectors[4:], faces.take(np.arange(4, 30)))).all()
+
+
+@settings(max_examples=15)
+@given(
+    st.integers(2, 12), st.integers(2, 9), st.integers(1, 3), st.sampled_from([0, 1e-4, 1]), st.integers(0, 9)
+)
+@pytest.mark.filterwarnings("error")
+def test_degenerate_data_gives_finite_maps(dimension, groups, photos, spread, seed):
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(12), photos)
+    vectors = rng.standard_normal((groups, dimension))[person % groups]
+    vectors += spread * rng.standard_normal(vectors.shape)
+    for method in ("transport", "leace"):
+        mitigation = fit_mitigation(method, vectors, faces_of(person, g=person % groups), fmr=0.1, seed=0)
+        assert np.isfinite(mitigation.transform(vectors)).all()
+
+
+@pytest.mark.parametrize(
+    ("method", "people", "groups", "fmr", "problem"),
+    [
+        ("best", 20, 2, 0.1, "no method 'best'.*transport"),
+        ("leace", 9, 2, 0.1, "9 people.*at least 10"),
+        ("leace", 20, 1, 0.1, "in 1 group"),
+        ("leace", 20, 20, 0.1, "two groups of two people"),
+        ("leace", 200, 65, 0.1, "65 groups.*at most 64"),
+        ("fsn", 20, 2, 0.0, "target FMR"),
+        ("fsn", 20, 2, float("nan"), "target FMR"),
+        ("faircal", 20, 2, 0.1, "no person has two faces"),
+    ],
+)
+def test_refusals(method, people, groups, fmr, problem):
+    vectors = np.random.default_rng(0).standard_normal((people, 8))
+    with pytest.raises(InputError, match=problem):
+        fit_mitigation(
+            method, vectors, faces_of(range(people), g=np.arange(people) % groups), fmr=fmr, seed=0
+        )
+
+
+def test_another_dimension_is_refused():
+    with pytest.raises(InputError, match=f"have 5 dimensions, but the mitigation was fitted on {DIMENSION}"):
+        fitted("cohort").transform(np.ones((2, 5)))
+
+
+def test_judging_on_fitted_people_is_a_finding():
+    mitigation = fitted("leace")
+    assert mitigation.findings(population(1)[1]) == ()
+    (finding,) = mitigation.findings(faces_of(["0-fdark0", "0-fdark0", "new", "newer"], g="aabb"))
+    assert (finding.code, finding.severity) == ("fitted-people", "warning")
+    assert finding.message.startswith("1 of these 3 people")
