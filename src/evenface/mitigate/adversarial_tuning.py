@@ -13,7 +13,7 @@ from evenface.model.arrays import Floats
 from evenface.numerics.folds import folds_by_person
 from evenface.runtime.progress import progress
 
-STRENGTHS = (0.25, 0.5, 1.0)
+STRENGTHS = (0.25, 0.5, 0.75, 1.0)
 LENGTHS = (400, 1200)
 _BUDGET = 0.01
 _MOST_PEOPLE = 1000  # the identity head has a row for each, and is most of the cost
