@@ -20,15 +20,26 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.real_models"]
 
 ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("EVENFACE_DATA", ROOT.parent / "shared" / "data"))
+NO_DATA = "the BFW, LFW and FairFace samples are absent: point EVENFACE_DATA at them"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With EVENFACE_NO_SKIPS, as in CI, only a missing GPU or the data that we cannot ship excuses a test."""
+    report = yield
+    excused = item.get_closest_marker("gpu") or NO_DATA in str(report.longrepr)
+    if report.skipped and os.environ.get("EVENFACE_NO_SKIPS") and not excused:
+        report.outcome = "failed"
+    return report
 
 
 @pytest.fixture(scope="session")
 def data():
     """The real data, which is not ours to ship."""
-    folder = Path(os.environ.get("EVENFACE_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip("the BFW, LFW and FairFace samples are absent: point EVENFACE_DATA at them")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip(NO_DATA)
+    return DATA
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -137,6 +138,13 @@ def test_faces_that_were_not_found_are_counted_by_group():
     assert counts(system.failure_to_acquire.overall) == (1, len(faces))
     assert counts(system.failure_to_acquire.groups[group]) == (1, system.group_counts[group].faces)
     assert (system.counts.people, system.counts.faces) == (30, len(faces))
+
+
+def test_an_audit_names_the_encoder_that_embed_recorded():
+    folder = Path(__file__).parents[1] / "frozen/embed"
+    result = evenface.audit(folder / "embeddings.npy", faces=folder / "faces.csv", threshold=0.5)
+    encoder = json.loads((folder / "embed.json").read_text())["encoder"]
+    assert result.provenance.options["encoders"] == {"embeddings": encoder}
 
 
 def test_saving_over_an_audit_leaves_none_of_its_tables_behind(files):

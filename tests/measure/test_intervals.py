@@ -1,4 +1,4 @@
-"""Quick checks on simulated people that intervals hold. benchmarks/coverage.py is the full one."""
+"""Quick checks on simulated people that intervals hold. benchmarks/intervals.py is the full one."""
 
 from dataclasses import replace
 

@@ -77,13 +77,18 @@ def audit(
         name_people=options.names,
         name_faces=options.names or options.photos is not None,
     )
-    first = reading.parts[0]
+    first, settings = reading.parts[0], plain(options.settings())
     if isinstance(first, EmbeddedFaces):
         from evenface.api.audit_embeddings import measure_embedded
         from evenface.api.audit_scoring import prepare_scoring
+        from evenface.api.embedded import encoder_of
 
         reading, scoring = prepare_scoring(reading, first, options, scheduler, device, checkpoint)
         parts = [measure_embedded(first, plan, rules, scoring)]
+        # A gallery that takes its threshold from this audit refuses another encoder's faces.
+        encoders = zip(first.systems, map(encoder_of, options.inputs), strict=False)
+        if known := {system.name: encoder.fingerprint for system, encoder in encoders if encoder}:
+            settings["encoders"] = known
     else:
         _refuse_for_scores(options)
         units = Units(
@@ -102,7 +107,7 @@ def audit(
         gate=gate_of([check for each in measured for check in each.checks]) if rules else None,
         skin_tones=skin_tones(first.faces) if isinstance(first, EmbeddedFaces) else None,
         findings=tuple(dict.fromkeys(findings)),
-        provenance=provenance(reading.files, plain(options.settings()), options.seed, RULES),
+        provenance=provenance(reading.files, settings, options.seed, RULES),
         _options=options,
     )
 

@@ -51,7 +51,7 @@ app.add_typer(import_module("evenface.cli.dataset").app, name="dataset")
 
 def main() -> None:
     try:
-        app()
+        app(prog_name="evenface")
     except InputError as error:
         from evenface.report.terminal import print_text
 

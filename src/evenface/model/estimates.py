@@ -1,7 +1,7 @@
 """The parts that every result is built from."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Provenance:
     """What an assessor needs to repeat a run."""
 
     inputs: tuple[InputFile, ...]
-    options: dict[str, object]
+    options: dict[str, Any]
     seed: int
     versions: dict[str, str]
     rules: dict[str, str]

@@ -44,7 +44,7 @@ def linear_scale(
     """Covers the values, out to round ticks unless `snug`. Put 0 among them to start there."""
     known = [value for value in values if value is not None] or [0.0]
     low, high = min(known), max(known)
-    if high - low <= 1e-12 * abs(high):
+    if high - low <= max(1e-12 * abs(high), 1e-300):
         high = low + (abs(low) / 10 or 0.01)
     power = 10.0 ** math.floor(math.log10((high - low) / 5))
     most = 8 if snug else 5.5

@@ -1,0 +1,100 @@
+"""Every verb's JSON fits its schema, today's and the frozen samples alike."""
+
+import copy
+import dataclasses
+import json
+
+import jsonschema
+import numpy as np
+import polars as pl
+import pytest
+from PIL import Image
+
+import evenface
+from evenface.simulate.population import simulate_population
+from tests.contract.surface import FROZEN, SCHEMAS
+
+NAMES = sorted(path.stem for path in SCHEMAS.glob("*.json"))
+
+
+def validate(result, *, exactly=False):
+    """Shipped schemas allow later fields. `exactly` does not, so that no field goes undescribed."""
+    schema = json.loads((SCHEMAS / f"{result['format'].removeprefix('evenface.')}.json").read_text())
+    for part in schema["$defs"].values() if exactly else ():
+        part["additionalProperties"] = False
+    jsonschema.Draft202012Validator(schema).validate(result)
+
+
+def make_results(folder):
+    """One of each that needs no model, on a few simulated people."""
+    population = simulate_population(0, people=10, photos=3)
+    x, faces, gallery = population.vectors, population.faces, folder / "gallery.db"
+    fitted = evenface.fit(x, faces=faces, group="gender", method="leace")
+    yield fitted
+    options = {"faces": faces, "group": "gender", "fmr": 0.05}
+    yield evenface.audit(x, x[:, :64], **options, gate="fnmr<=0.5", identification=True)
+    yield evenface.check(x, faces=faces)
+    yield evenface.probe(x, faces=faces, group="gender")
+    yield evenface.compare(x, **options, method="leace")
+    yield evenface.apply(fitted, x)
+    yield evenface.export(fitted, out=folder / "map.onnx")
+    yield evenface.enroll(gallery, x, faces=faces, threshold=0.5)
+    yield evenface.verify(gallery, x[0], person=faces["person"][0])
+    yield evenface.identify(gallery, x[:2])
+    yield evenface.forget(gallery, faces["person"][0])
+    yield evenface.dataset_build(faces, people_per_group=4, faces_per_person=2)
+    (folder / "photos").mkdir()
+    for face in faces["face"]:
+        Image.new("RGB", (8, 8)).save(folder / "photos" / face, "JPEG")
+    yield evenface.dataset_propose(
+        x, faces=faces, preset="bfw", photos=folder / "photos", out=folder / "project"
+    )
+    yield evenface.dataset_review(folder / "project", status=True)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return {
+        result.format.removeprefix("evenface."): result
+        for result in make_results(tmp_path_factory.mktemp("all"))
+    }
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "embed"])
+def test_a_result_fits_its_schema_is_frozen_and_shows_as_a_table(results, name):
+    result = results[name]
+    validate(json.loads(result.to_json()), exactly=True)
+    assert isinstance(result.to_frame(), pl.DataFrame)
+    assert "<table" in result._repr_html_()
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result.version = 2
+
+
+def test_embed_fits_its_schema(lfw_embedded):
+    validate(json.loads((lfw_embedded / "embed.json").read_text()), exactly=True)
+
+
+def test_a_schema_can_fail(results):
+    wrong = copy.deepcopy(results["audit"].to_dict())
+    del wrong["systems"][0]["operating_points"][0]["overall"]["fmr"]["high"]
+    with pytest.raises(jsonschema.ValidationError):
+        validate(wrong)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_frozen_sample_still_fits(name):
+    path = FROZEN / ("embed" if name == "embed" else "results") / f"{name}.json"
+    validate(json.loads(path.read_text()))
+
+
+def test_a_frozen_audit_still_sets_a_gallerys_threshold(tmp_path):
+    path = FROZEN / "results/audit.json"
+    system = json.loads(path.read_text())["systems"][0]
+    evenface.enroll(tmp_path / "g.db", np.ones(128), person="a", audit=path, system=system["name"])
+    verified = evenface.verify(tmp_path / "g.db", np.ones(128), person="a")
+    assert str(system["operating_points"][0]["threshold"]) in verified.to_json()
+
+
+def test_frozen_options_still_run():
+    fitted, deployed = evenface.audit(config=FROZEN / "options/rerun.toml").systems[0].operating_points
+    assert (fitted.threshold, fitted.overall.fnmr.errors, deployed.overall.fmr.errors) == (0.7, 2, 2)
