@@ -17,6 +17,7 @@ from evenface.model.errors import InputError
 from evenface.model.options import Source
 from evenface.model.plain import plain
 from evenface.runtime.extras import require_extra
+from evenface.runtime.progress import notice
 from evenface.runtime.provenance import provenance
 
 PathLike = str | os.PathLike[str]
@@ -78,6 +79,8 @@ def audit(
         name_faces=options.names or options.photos is not None,
     )
     first, settings = reading.parts[0], plain(options.settings())
+    if (scheduler or device != "cpu") and first.pairs is not None:
+        notice("These pairs are listed, so they are measured here: --scheduler and --device serve all pairs.")
     if isinstance(first, EmbeddedFaces):
         from evenface.api.audit_embeddings import measure_embedded
         from evenface.api.audit_scoring import prepare_scoring

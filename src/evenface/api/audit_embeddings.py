@@ -33,7 +33,7 @@ def measure_embedded(
         measured = []
         for index, (name, scorer, own) in enumerate(zip(names, scorers, units, strict=True)):
             with scoring.sweeper_for(index) as sweeper:
-                trials = _all_pairs(scorer, faces, plan, own, sweeper, scoring.budget)
+                trials = all_pair_trials(scorer, faces, plan, own, sweeper, scoring.budget)
                 measured.append(measure(name, trials, plan, own, rules, faces))
         scoring.finish()
     else:
@@ -66,7 +66,7 @@ def _units(scorer: Scorer) -> Units:
     return Units(scorer.metric if scorer.adjustment is None else "score", scorer.normalised)
 
 
-def _all_pairs(
+def all_pair_trials(
     scorer: Scorer, faces: Faces, plan: Plan, units: Units, sweeper: Sweeper, budget: Budget
 ) -> Trials:
     groups, every = () if faces.group is None else faces.group.names, plan.impostors == "all"

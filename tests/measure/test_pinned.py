@@ -1,0 +1,49 @@
+"""The limits whose coverage was measured must not drift unnoticed.
+
+These figures are no oracle: they are what the method gave when `benchmarks/intervals.py` was run. If you change the
+method on purpose, run that again, publish its result, and renew them with `python -m tests.measure.test_pinned`.
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks.populations import UNTIDY
+from evenface.measure.gate import parse_rules
+from evenface.measure.plan import Plan
+from evenface.measure.system import differences, measure_listed
+from evenface.model.data import ScoredPairs, Scores
+from evenface.model.plain import plain
+
+PINNED = Path(__file__).with_name("pinned.json")
+
+
+def limits(node):
+    if isinstance(node, dict) and "low" in node:
+        yield from (-1.0 if node[end] is None else node[end] for end in ("low", "high"))
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from limits(child)
+
+
+def figures():
+    rng = np.random.default_rng(0)
+    pairs, scores = replace(UNTIDY, impostors=80, separation=3).draw(14, rng)
+    scores[::97] = np.nan
+    systems = Scores("old", scores), Scores("new", scores + 0.3 * rng.standard_normal(len(scores)))
+    rules = parse_rules(["group_fnmr_ratio<=1", "garbe<=0.5", "eer<=0.1"], has_point=True)
+    measured = measure_listed(ScoredPairs(pairs, systems), Plan((0.02,), (4.2,)), rules=rules)
+    return list(
+        limits(plain([replace(measured[0].system, curves=None), measured[0].checks, differences(measured)]))
+    )
+
+
+def test_limits_are_those_whose_coverage_was_measured():
+    assert figures() == pytest.approx(json.loads(PINNED.read_text()), rel=1e-5, abs=1e-12)
+
+
+if __name__ == "__main__":
+    PINNED.write_text(json.dumps([float(f"{each:.7g}") for each in figures()]) + "\n")
