@@ -53,7 +53,7 @@ def test_drops_less_where_verification_is_already_hard():
     easy, hard = (
         fit_mitigation("transport", *population(0, 30, noise=noise), fmr=0.1, seed=0) for noise in (0.1, 1)
     )
-    assert easy.settings["dropped_share"] == 0.16
+    assert easy.settings["dropped_share"] == 0.12
     assert hard.settings["dropped_share"] < 0.05
 
 

@@ -15,7 +15,8 @@ from evenface.model.arrays import Bools, Floats
 from evenface.numerics.folds import folds_by_person
 
 _FOLDS = 5
-_DROPS = (0.0, 0.08, 0.16)
+_DROPS = (0.0, 0.08, 0.16)  # where the cost is measured
+_MOST_DROP = 0.12  # a few hundred genuine pairs can make dropping look cheaper than it is
 _BUDGET = (0.004, 0.01)  # of smooth_fnmr: from 2,500 people up, and up to 400
 _GAIN_SPENT = 0.004  # what the map gains depends on the mix of groups, so little of it is counted on
 _LEAST_GENUINE = 30
@@ -58,7 +59,7 @@ def affordable_drop(unmitigated: Training, tried: Sequence[Trial]) -> float:
     budget = np.clip(0.2 / np.sqrt(unmitigated.person.max() + 1), *_BUDGET)
     limit = min(before, after[0] + _GAIN_SPENT) + budget
     rising = np.maximum.accumulate(after) + 1e-9 * np.arange(len(after))
-    return round(float(np.interp(limit, rising, _DROPS)), 3)
+    return min(round(float(np.interp(limit, rising, _DROPS)), 3), _MOST_DROP)
 
 
 def even_lifts(training: Training, tried: Sequence[Trial], drop: float) -> Floats:
