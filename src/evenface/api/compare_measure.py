@@ -10,14 +10,14 @@ from evenface.comparison.gini import gini_change
 from evenface.comparison.margins import margins
 from evenface.comparison.pairs import Protocol
 from evenface.measure.accuracy import TOO_FEW, accuracy_over_folds
-from evenface.measure.differences import _correlation, _Pull, point_difference
+from evenface.measure.differences import group_correlation, point_difference
 from evenface.measure.gauge import Gauge, Point
 from evenface.measure.listing import Listing
 from evenface.measure.matrix import FmrMatrix
 from evenface.measure.plan import Plan, Units
 from evenface.measure.point import complement
 from evenface.measure.policies import held_out_policies
-from evenface.measure.system import _operating_point as operating_point
+from evenface.measure.system import operating_point
 from evenface.model.arrays import Bools, Floats
 from evenface.model.audit import OperatingPoint, PointDifference
 from evenface.model.compare import Change, Performance, Target
@@ -120,7 +120,7 @@ class Benches:
             )
 
         within, after, before = minus(own.within, baseline.within), own.within.point, baseline.within.point
-        correlation = _correlation(_Pull(after.fmr), _Pull(before.fmr))[1:]
+        correlation = group_correlation(after.fmr, before.fmr)
         return Change(
             fmr_gini=gini_change(
                 after.by_group()[0], before.by_group()[0], correlation, z, self.within.plan.seed

@@ -76,6 +76,11 @@ def _correlation(ours: _Pull, theirs: _Pull) -> Floats:
     return np.where(seen > 0, seen * (1 - np.maximum(first, second)), seen)
 
 
+def group_correlation(ours: Errors, theirs: Errors) -> Floats:
+    """How each group's rate moves together under the two systems."""
+    return _correlation(_Pull(ours), _Pull(theirs))[1:]
+
+
 def _ratio_correlation(ours: Errors, theirs: Errors) -> float:
     """Two max/min ratios move together only through the groups that are at the same end of both."""
     if np.count_nonzero(ours.fixed.errors[1:]) < 2 or np.count_nonzero(theirs.fixed.errors[1:]) < 2:
@@ -88,7 +93,7 @@ def _ratio_correlation(ours: Errors, theirs: Errors) -> float:
         weight[np.nanargmin(value)] -= 1
         return ratio(weight * noise, np.linalg.norm(weight * noise), 0.0)
 
-    return float(weights(ours) * weights(theirs) @ _correlation(_Pull(ours), _Pull(theirs))[1:])
+    return float(weights(ours) * weights(theirs) @ group_correlation(ours, theirs))
 
 
 def _minus(ours: Estimate, theirs: Estimate, correlation: float) -> Estimate:

@@ -85,7 +85,7 @@ def measure(
     points = tuple(map(gauge.read, thresholds, tallies, targets))
     matrix = FmrMatrix(gauge)
     shown = [
-        _operating_point(gauge, point, tally, matrix, plan, units)
+        operating_point(gauge, point, tally, matrix, plan, units)
         for point, tally in zip(points, tallies, strict=True)
     ]
     for index, policies in enumerate(held_out_policies(gauge, plan.targets, units)):
@@ -119,7 +119,7 @@ def measure(
     return Measurement(system, points, tuple(support.findings(gauge, shown, plan, name)), tuple(checks))
 
 
-def _operating_point(
+def operating_point(
     gauge: Gauge, point: Point, false_matches: Tally, matrix: FmrMatrix, plan: Plan, units: Units
 ) -> OperatingPoint:
     by_scope, (fmr, fnmr) = scope_rates(gauge, point), point.by_group()

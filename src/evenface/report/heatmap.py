@@ -23,7 +23,7 @@ def heatmap(
 ) -> Plot:
     """Shares as shades, written in percent where there is room. White is 0, and beige is no data."""
     known = [share for row in shares for share in row if share]
-    scale = log_scale("", known) if kind == "log" else linear_scale("", [0, *known])
+    scale = log_scale("", known) if kind == "log" else linear_scale("", [0, 1])
     size = min(11.0, 330 / max(len(rows), len(columns), 1) - 0.5)
     row_names = [svg.fitted(name, 110, size) for name in rows]
     column_names = [svg.fitted(name, 110, size) for name in columns]
