@@ -59,7 +59,10 @@ def _why_none(before: Performance, at: str) -> str:
             f"No method is recommended: {at}, these pairs neither establish nor rule out a gap in false "
             "matches for one to close. That would take more people."
         )
-    return f"None is shown to help: {at}, no method evens out false matches by more than chance could."
+    return (
+        f"No method is recommended: {at}, false matches differ between groups, but these pairs do not show "
+        "that any method evens them out."
+    )
 
 
 def _cost(method: Outcome) -> str:
