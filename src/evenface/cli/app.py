@@ -1,5 +1,6 @@
 """The `evenface` command: its table of commands and its exit codes."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -50,6 +51,7 @@ app.add_typer(import_module("evenface.cli.dataset").app, name="dataset")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and results make many objects and few cycles
     try:
         app(prog_name="evenface")
     except InputError as error:

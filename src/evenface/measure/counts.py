@@ -9,6 +9,8 @@ from evenface.model.data import MISSING, Faces, Labels
 from evenface.model.estimates import Rate
 from evenface.numerics.rates import rate_by_person
 
+_ROWS_AT_ONCE = 2**15
+
 
 def counts(gauge: Gauge, faces: Faces | None) -> list[Counts]:
     """Overall, then by group. People and faces are all those in the input; pairs are those that count."""
@@ -35,8 +37,11 @@ def _distinct(labels: Labels | None, group: Labels | None) -> list[int] | None:
     seen = np.zeros(
         (1 if group is None else len(group.names) + 1, int(labels.codes.max(initial=0)) + 2), bool
     )
-    seen[0 if group is None else group.codes, labels.codes] = True  # blanks land in the last row and column
-    return [int(seen[:, :-1].any(axis=0).sum()), *seen[:-1, :-1].sum(axis=1).tolist()]
+    for start in range(0, len(labels.codes), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)  # blanks land in the first row and column
+        place = 0 if group is None else (group.codes[rows].astype(np.intp) + 1) * seen.shape[1]
+        seen.ravel()[place + labels.codes[rows].astype(np.intp) + 1] = True
+    return [int(seen[:, 1:].any(axis=0).sum()), *seen[1:, 1:].sum(axis=1).tolist()]
 
 
 def failure_to_acquire(faces: Faces, found: Bools) -> Acquisition:

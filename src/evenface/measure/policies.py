@@ -12,10 +12,10 @@ from evenface.measure.side import Side
 from evenface.model.arrays import Floats, Ints
 from evenface.model.audit import HeldOutRates, Policy
 from evenface.numerics.folds import apart_from
-from evenface.numerics.limits import LEVELS
 from evenface.numerics.meter import Measured, Meter
 from evenface.numerics.ranking import Ranking, threshold_for
 from evenface.numerics.rates import rates
+from evenface.numerics.ratios import max_min_levels
 
 
 def fit_by_block(
@@ -78,4 +78,5 @@ def held_out_policies(gauge: Gauge, targets: Sequence[float], units: Units) -> l
 def _judge(side: Side, policies: Floats) -> list[Measured]:
     trials, tallies = side.pairs.held_out(policies, side.member[0])
     meter = side.meter if trials is side.pairs.trials else Meter(side.meter.scopes, trials)
-    return [meter.measure(tally, side.dependence, LEVELS) for tally in tallies]
+    levels = max_min_levels(np.count_nonzero(meter.design.trials[1:]))
+    return [meter.measure(tally, side.dependence, levels) for tally in tallies]

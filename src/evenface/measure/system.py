@@ -1,7 +1,10 @@
 """All that an audit says of one system, and of several on the same pairs."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from evenface.measure import support
 from evenface.measure.accuracy import TOO_FEW, accuracy_over_folds
@@ -19,12 +22,13 @@ from evenface.measure.point import group_mean, group_rates, scope_rates
 from evenface.measure.policies import held_out_policies
 from evenface.measure.worst import worst_errors
 from evenface.model.audit import Difference, GateCheck, OperatingPoint, System
-from evenface.model.data import Faces, ScoredPairs
+from evenface.model.data import Faces, ScoredPairs, Scores
 from evenface.model.estimates import Estimate, Finding
 from evenface.numerics.limits import ONE_SIDED, TWO_SIDED
 from evenface.numerics.rates import estimates
 from evenface.numerics.tally import Tally
 
+_SCORES_AT_ONCE = 4_000_000
 _NO_EER = "needs both genuine and impostor pairs"
 
 
@@ -44,12 +48,22 @@ def measure_listed(
 ) -> list[Measurement]:
     """Systems on one list of pairs. By default higher scores are more alike."""
     listing = Listing(scored.pairs, plan.seed, scored.systems[0].values)
-    return [
-        measure(
-            scores.name, listing.trials(-scores.values if own.distance else scores.values), plan, own, rules
-        )
-        for scores, own in zip(scored.systems, units or [Units()] * len(scored.systems), strict=True)
-    ]
+    units = units or [Units()] * len(scored.systems)
+
+    def ranked(scores: Scores, own: Units) -> Trials:
+        trials = listing.trials(-scores.values if own.distance else scores.values)
+        for kind in (trials.impostors, trials.genuine):
+            kind.ranking(np.ones(len(kind.roster.cells), bool))
+        return trials
+
+    # Sorting releases the GIL, so later systems are sorted meanwhile, if holding them takes little memory.
+    with ThreadPoolExecutor(1) as pool:
+        ahead = len(scored.pairs) * len(units) <= _SCORES_AT_ONCE
+        trials = (pool.map if ahead else map)(ranked, scored.systems, units)
+        return [
+            measure(scores.name, next(trials), plan, own, rules)
+            for scores, own in zip(scored.systems, units, strict=True)
+        ]
 
 
 def differences(measurements: Sequence[Measurement], z: float = TWO_SIDED) -> tuple[Difference, ...]:

@@ -41,6 +41,7 @@ class Listed:
         self._dyad_trials = located.index.by_dyad(~missing) if dyad_trials is None else dyad_trials
         self.unscored = np.bincount(located.index.cell[missing], minlength=cells).astype(np.float64)
         self.floors = np.full(cells, -np.inf)
+        self._rankings: CellRankings | None = None
 
     def rejecting_unscored(self) -> "Listed":
         return Listed(self.located, np.nan_to_num(self.scores, nan=-np.inf)) if self.unscored.any() else self
@@ -53,11 +54,9 @@ class Listed:
     def blocks(self) -> Ints:
         return np.flatnonzero(np.bincount(self.located.block))
 
-    @cached_property
-    def _rankings(self) -> CellRankings:
-        return CellRankings(self.scores, self.located.index.cell, self.located.block)
-
     def ranking(self, cells: Bools) -> Ranking:
+        if self._rankings is None:  # not a cached_property, which in Python 3.11 makes other threads wait
+            self._rankings = CellRankings(self.scores, self.located.index.cell, self.located.block)
         return self._rankings.of(cells)
 
     def pinpoint(self, questions: Sequence[Question]) -> list[Ranking]:
@@ -69,13 +68,13 @@ class Listed:
     def known(self, thresholds: Floats) -> Tally:
         if not len(thresholds) or (thresholds == thresholds[0]).all():
             return self.tally(self._wrong(self.scores, thresholds[:1]))
-        return self.tally(self._wrong(self.scores, thresholds[self.located.index.cell]))
+        return self.tally(self._wrong(self.scores, thresholds.take(self.located.index.cell)))
 
     def tallies(self, thresholds: Sequence[float]) -> Iterable[Tally]:
         return (self.tally(self._wrong(self.scores, np.array([threshold]))) for threshold in thresholds)
 
     def held_out(self, policies: Floats, cells: Bools) -> tuple[Tally, Iterable[Tally]]:
-        counted = cells[self.located.index.cell]
+        counted = cells.take(self.located.index.cell)
         return self.trials, (self.tally(self.errors_under(policy, counted)) for policy in policies)
 
     def errors_under(self, policy: Floats, among: Bools, *, stricter: bool = True) -> Ints:
@@ -83,20 +82,20 @@ class Listed:
         used = policy[self.blocks]
         harshest = used.max(initial=-np.inf) if self.genuine else used.min(initial=np.inf)
         maybe = np.flatnonzero(self._wrong(self.scores, np.array([harshest])) & among)
-        block, cell = self.located.block[maybe], self.located.index.cell[maybe]
-        threshold = policy[block, self.roster.cells[:, 0][cell]]
+        cell, flat = self.located.index.cell.take(maybe).astype(np.intp), policy.ravel()
+        start = self.located.block.take(maybe).astype(np.intp) * policy.shape[1]
+        threshold = flat.take(start + self.roster.cells[:, 0].take(cell))
         if stricter:
-            threshold = np.maximum(threshold, policy[block, self.roster.cells[:, 1][cell]])
-        return maybe[self._wrong(self.scores[maybe], threshold)]
+            threshold = np.maximum(threshold, flat.take(start + self.roster.cells[:, 1].take(cell)))
+        return maybe.compress(self._wrong(self.scores.take(maybe), threshold))
 
     def worst(self, cells: Bools, count: int) -> tuple[Pairs, Floats]:
-        ranked = self.ranking(cells).scores
-        edge = ranked[:count][-1:] if self.genuine else ranked[-count:][:1]
-        rows = np.zeros(0, np.int64)
-        if len(edge):
-            rows = np.flatnonzero(self.scores <= edge if self.genuine else self.scores >= edge)
-            rows = rows[cells[self.located.index.cell[rows]]]
-            rows = rows[np.argsort(self.scores[rows] * (1 if self.genuine else -1), kind="stable")[:count]]
+        rows = np.flatnonzero(cells.take(self.located.index.cell) & ~np.isnan(self.scores))
+        rightness = self.scores[rows] if self.genuine else -self.scores[rows]
+        if len(rows) > count:
+            close = rightness <= np.partition(rightness, count)[count]
+            rows, rightness = rows[close], rightness[close]
+        rows = rows[np.argsort(rightness, kind="stable")[:count]]
         return self.located.pairs.take(self.located.chosen[rows]), self.scores[rows]
 
     @property

@@ -59,15 +59,28 @@ class Ranking:
 
     def take(self, chosen: Ints) -> "Ranking":
         return Ranking(
-            self.scores[chosen],
-            None if self.weights is None else self.weights[chosen],
-            None if self.block is None else self.block[chosen],
+            self.scores.take(chosen),
+            None if self.weights is None else self.weights.take(chosen),
+            None if self.block is None else self.block.take(chosen),
         )
 
     def in_blocks(self, blocks: Bools) -> "Ranking":
         assert self.block is not None
-        chosen = np.flatnonzero(blocks.take(self.block))
-        return Ranking(self.scores.take(chosen), None if self.weights is None else self.weights.take(chosen))
+        present = self._blocks_present
+        wanted = blocks[present]
+        # Comparing small integers is several times faster than looking each one up.
+        if np.count_nonzero(~wanted) == 1:
+            chosen = self.block != present[~wanted].astype(self.block.dtype)
+        else:
+            chosen = blocks.take(self.block)
+        return Ranking(
+            self.scores.compress(chosen), None if self.weights is None else self.weights.compress(chosen)
+        )
+
+    @cached_property
+    def _blocks_present(self) -> Ints:
+        assert self.block is not None
+        return np.flatnonzero(np.bincount(self.block))
 
 
 def allowed_errors(target: float, trials: int) -> int:
@@ -127,8 +140,7 @@ class CellRankings:
 
     def __init__(self, scores: Floats, cell: Ints, block: Ints, weights: Floats | None = None) -> None:
         order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
-        self._cell = cell[order]
-        self._all = Ranking(scores[order], None if weights is None else weights[order], block[order])
+        self._cell, self._all = cell.take(order), Ranking(scores, weights, block).take(order)
         self._cut: dict[bytes, Ranking] = {}
 
     def of(self, cells: Bools) -> Ranking:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from evenface.model.arrays import Floats
-from evenface.numerics.limits import Bounds, ratio
+from evenface.numerics.limits import TWO_SIDED, Bounds, ratio
 
 _DEVIATES = np.linspace(6.5, 0.5, 121)
 
@@ -39,6 +39,11 @@ def range_limit(groups: int, z: float) -> float:
     if groups == 2:
         return z
     return float(np.interp(min(0.05, 2 * special.ndtr(-z)), range_tail(_DEVIATES, groups), _DEVIATES))
+
+
+def max_min_levels(groups: int | np.integer) -> Floats:
+    """The only levels that 95% limits of rates and of their max/min read."""
+    return np.unique([1.0, TWO_SIDED, range_limit(max(int(groups), 2), TWO_SIDED)])
 
 
 def max_min_limits(bounds: Bounds, z: float) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """Many photos on all cores, in order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from evenface.photos.images import PhotoSource, quiet_pillow
 from evenface.photos.journal import Journal
 from evenface.photos.pipeline import Outcome
+from evenface.runtime.cores import cores
 from evenface.runtime.progress import progress
 
 BATCH = 32  # photos between two writes to the journal
@@ -21,14 +21,13 @@ def run_photos(
     pipeline: Callable[[PhotoSource], Outcome], photos: Sequence[PhotoSource], journal: Journal | None
 ) -> Iterator[Outcome]:
     """Each thread takes a photo through every step; the decoders and onnxruntime release the GIL."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     waiting: deque[tuple[bytes, Outcome | Future[Outcome]]] = deque()
     fresh: dict[bytes, Outcome] = {}
-    with _threads(cores) as pool, progress("Embedding", len(photos)) as advance:
+    with _threads(cores()) as pool, progress("Embedding", len(photos)) as advance:
         for number, photo in enumerate(photos, start=1):
             key = journal.key(photo) if journal else b""
             waiting.append((key, (journal and journal.recall(key)) or pool.submit(pipeline, photo)))
-            while len(waiting) > (BATCH + 4 * cores if number < len(photos) else 0):
+            while len(waiting) > (BATCH + 4 * cores() if number < len(photos) else 0):
                 key, outcome = waiting.popleft()
                 if isinstance(outcome, Future):
                     outcome = fresh[key] = outcome.result()

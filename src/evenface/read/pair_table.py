@@ -1,5 +1,6 @@
 """The rows of a pair table as codes and numbers, in one pass."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,14 +36,18 @@ def read_pair_rows(stream: Stream, columns: PairColumns) -> PairRows:
     scores = {name: (Numbers(name, stream.separator), Growing(np.float64)) for name in columns.scores}
     rows, genuine = Growing(np.int32), Growing(bool)
 
-    for batch in stream.batches(columns.names()):
-        rows.add(batch.rows)
-        if labels:
-            genuine.add(labels.read(batch))
-        for numbers, values in scores.values():
-            values.add(numbers.read(batch))
-        for coder in filter(None, (person, face, fold, *attributes.values())):
-            coder.add(batch.frame)
+    with ThreadPoolExecutor(1) as pool:  # the long names of faces take as long as all the other columns
+        for batch in stream.batches(columns.names()):
+            coding = pool.submit(face.add, batch.frame) if face else None
+            rows.add(batch.rows)
+            if labels:
+                genuine.add(labels.read(batch))
+            for numbers, values in scores.values():
+                values.add(numbers.read(batch))
+            for coder in filter(None, (person, fold, *attributes.values())):
+                coder.add(batch.frame)
+            if coding:
+                coding.result()
 
     def finished(coder: Coder | None, *, filled: bool) -> Labels | None:
         if coder is None or not (values := coder.finish()).names:

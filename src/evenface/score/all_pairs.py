@@ -32,7 +32,7 @@ _SPREAD = 4.0
 class Budget:
     """The most pairs held for each purpose; these bound memory. The answers' counts do not depend on them."""
 
-    tail: int = 500_000
+    tail: int = 250_000
     longest_tail: int = 7_000_000
     band: int = 9_000_000
     pilot: int = 8_000_000
@@ -130,7 +130,7 @@ class AllPairs:
     def _plan_tail(self, pilot: Pilot, thresholds: Sequence[float]) -> tuple[Floats, Floats]:
         """A floor for each cell, lowered to the loosest threshold that is cheap to list; and each one's room."""
         budget, totals = self._budget, self._totals
-        affordable = min(max(totals.sum() / 500, 2 * budget.tail), budget.longest_tail)
+        affordable = min(max(totals.sum() / 500, 4 * budget.tail), budget.longest_tail)
         pooled = pilot.ranking(totals > 0)[0]
         lowest = min(
             (low for low in thresholds if pooled.at_least(pilot.just_below(low)) <= affordable),
@@ -167,13 +167,13 @@ class AllPairs:
         rest = self.roster.by_cell(self.trials.counts) - np.bincount(cell, minlength=len(self._totals))
         self.floors = np.where(rest == 0, -np.inf, surveyed.floors)
         uncounted = rest * (self._totals == 0)
-        others = Pilot(self._scorer, layout, uncounted, self._budget.bulk, self._seed)
+        others = Pilot(self._scorer, layout, uncounted, self._budget.bulk // 4, self._seed)
         parts = [(scores, cell, block, np.ones(len(scores)))]
         for each in np.flatnonzero(rest).tolist():
             samples, floor = (others if uncounted[each] else pilot).samples, self.floors[each]
             sample = samples[each]
             below = np.flatnonzero(sample.scores < floor)
-            below = below[:: len(below) * len(samples) // (2 * self._budget.bulk) + 1]
+            below = below[:: len(below) * len(samples) // self._budget.bulk + 1]
             bulk = sample.scores[below], sample.block[below]
             if not len(below):
                 bulk = np.array([pilot.just_below(min(floor, 0.0))]), np.zeros(1, np.int16)

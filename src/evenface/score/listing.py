@@ -7,7 +7,7 @@ from evenface.model.data import Faces, Labels, Pairs
 from evenface.model.errors import InputError
 
 MOST_GENUINE_PAIRS = 20_000_000
-_PROTOCOL_PAIRS = 30_000
+_PROTOCOL_PAIRS = 20_000
 
 
 def pairs_of(faces: Faces, rows: Ints, fold: Labels | None = None) -> Pairs:

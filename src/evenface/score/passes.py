@@ -75,7 +75,8 @@ class Survey:
     def __call__(self, scorer: Scorer, job: Job) -> Summary:
         left, right, tiles = self.tiling.open(scorer, job)
         floor, room = self.floors[job.cell], self.room[job.cell]
-        bands = {index: Band(each.most) for index, each in enumerate(self.windows) if each.cells[job.cell]}
+        upward = sorted(enumerate(self.windows), key=lambda each: each[1].low)
+        bands = {index: Band(each.most) for index, each in upward if each.cells[job.cell]}
         tail: list[tuple[Ints, Floats]] = [(np.zeros((0, 2), np.int32), np.zeros(0))]
         for top, start, tile in tiles:
             for index, band in bands.items():

@@ -1,6 +1,5 @@
 """Where jobs run. Summaries are added in the order of the jobs, so every runner gives the same total."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,7 @@ from typing import Protocol
 
 from threadpoolctl import threadpool_limits
 
+from evenface.runtime.cores import cores
 from evenface.score.passes import Summary, Work
 from evenface.score.scorer import Scorer
 from evenface.score.tiles import Job
@@ -17,10 +17,6 @@ Runner = Callable[[Work, Scorer, Iterable[Job]], Iterator[tuple[Job, Summary]]]
 
 class Pending(Protocol):
     def result(self) -> Summary: ...
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_order(

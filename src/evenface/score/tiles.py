@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evenface.model.arrays import Bools, Floats, Ints
+from evenface.model.arrays import Floats, Ints
 from evenface.score.scorer import Block, Scorer
+
+_FEW = 0.015
 
 
 class Side(NamedTuple):
@@ -43,31 +46,42 @@ class Tile(Protocol):
 
 
 class NumpyTile:
+    """Once few scores reach a range they are listed, and higher ranges are answered from that list."""
+
     def __init__(self, scores: Floats) -> None:
         self._scores = scores
+        self._listed: tuple[np.float32, Ints, Floats] | None = None
 
     def split(self, low: np.float32, high: np.float32) -> tuple[int, Ints, Ints]:
-        if high == np.inf:
-            return 0, *self._where(self._scores >= low)
-        above = self._scores > high
-        return int(np.count_nonzero(above)), *self._inside(low, above)
+        above, inside = self._around(low, high)
+        return int(np.count_nonzero(above)) if above.ndim == 2 else len(above), *self._cells(inside)
 
     def split_by_face(self, low: np.float32, high: np.float32) -> tuple[Ints, Ints, Ints, Ints]:
-        above = self._scores > high
+        above, inside = self._around(low, high)
+        if above.ndim == 1:
+            places = zip(self._cells(above), self._scores.shape, strict=True)
+            by_row, by_column = (np.bincount(place, minlength=size) for place, size in places)
+            return by_row, by_column, *self._cells(inside)
         by_row = np.bitwise_count(np.packbits(above, axis=1)).sum(axis=1, dtype=np.int32)
-        ones = above.view(
-            np.uint8
-        )  # adding bytes is many times faster than casting them, up to 255 at a time
+        ones = above.view(np.uint8)  # adding bytes is far faster than casting them, up to 255 at a time
         parts = [ones[start : start + 255].sum(axis=0, dtype=np.uint8) for start in range(0, len(ones), 255)]
-        return by_row, np.sum(parts, axis=0, dtype=np.int32), *self._inside(low, above)
+        return by_row, np.sum(parts, axis=0, dtype=np.int32), *self._cells(inside)
 
-    def _inside(self, low: np.float32, above: Bools) -> tuple[Ints, Ints]:
-        inside = self._scores >= low
-        inside ^= above
-        return self._where(inside)
+    def _around(self, low: np.float32, high: np.float32) -> tuple[NDArray[Any], Ints]:
+        """The scores above the range, as a mask if many and else as places; and the places inside it."""
+        if self._listed is None or low < self._listed[0]:
+            reached = self._scores >= low
+            if np.count_nonzero(reached) > _FEW * reached.size:
+                above = self._scores > high
+                reached ^= above
+                return above, np.flatnonzero(reached)
+            places = np.flatnonzero(reached)
+            self._listed = low, places, self._scores.take(places)
+        _, places, scores = self._listed
+        return places[scores > high], places[(scores >= low) & (scores <= high)]
 
-    def _where(self, chosen: Bools) -> tuple[Ints, Ints]:
-        rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
+    def _cells(self, places: Ints) -> tuple[Ints, Ints]:
+        rows, columns = np.divmod(places, self._scores.shape[1])
         return rows, columns
 
 
