@@ -1,6 +1,6 @@
 """How often the verdict claims a disparity between simulated groups that are truly equal.
 
-python -m benchmarks.false_alarms [--runs 500]
+python -m benchmarks.false_alarms [--runs 300]
 """
 
 import argparse
@@ -42,7 +42,7 @@ def count(population: Population, groups: int, fmr: float | None, runs: int) -> 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=300)
     runs = parser.parse_args().runs
     cases = [(EQUAL, 0.05), (UNTIDY, 0.05), (EQUAL, None)]
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:

@@ -15,7 +15,7 @@ from benchmarks.populations import UNTIDY
 from evenface.measure.gate import parse_rules
 from evenface.measure.plan import Plan
 from evenface.measure.system import differences, measure_listed
-from evenface.model.data import ScoredPairs, Scores
+from evenface.model.data import Labels, Pairs, ScoredPairs, Scores
 from evenface.model.plain import plain
 
 PINNED = Path(__file__).with_name("pinned.json")
@@ -41,9 +41,27 @@ def figures():
     )
 
 
+def awkward_figures():
+    """One person with most pairs, one unscored, one alone in a group, a group of two, and no people named."""
+    rng = np.random.default_rng(1)
+    person = rng.choice(12, (500, 2), p=np.array([30, *[2] * 11]) / 52)
+    person[:150, 1] = person[:150, 0]
+    genuine, home = person[:, 0] == person[:, 1], np.array([0] * 8 + [1, 1, 2, 3])
+    scores = np.where(
+        (person == 7).any(axis=1) | (person == 11).any(axis=1), np.nan, rng.standard_normal(500)
+    )
+    scores += 2 * genuine + rng.standard_normal(12)[person].mean(axis=1)
+    named = Pairs(genuine, Labels(person, tuple("abcdefghijkl")), Labels(home[person], tuple("wxyz")))
+    for pairs in (named, replace(named, person=None)):
+        (measured,) = measure_listed(ScoredPairs(pairs, (Scores("s", scores),)), Plan((0.2,), (9.0,), "all"))
+        yield from limits(plain(replace(measured.system, curves=None)))
+
+
 def test_limits_are_those_whose_coverage_was_measured():
-    assert figures() == pytest.approx(json.loads(PINNED.read_text()), rel=1e-5, abs=1e-12)
+    assert [*figures(), *awkward_figures()] == pytest.approx(
+        json.loads(PINNED.read_text()), rel=1e-5, abs=1e-12
+    )
 
 
 if __name__ == "__main__":
-    PINNED.write_text(json.dumps([float(f"{each:.7g}") for each in figures()]) + "\n")
+    PINNED.write_text(json.dumps([float(f"{each:.7g}") for each in [*figures(), *awkward_figures()]]) + "\n")

@@ -1,5 +1,6 @@
 """The gate's logic on a small simulated system, without reading or reporting."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -64,6 +65,7 @@ def test_the_preset(has_point, own_fmr):
         ("eer<1", 1, 2, "fail"),
         ("eer>=1", 1, 2, "pass"),
         ("eer>2", 1, 2, "fail"),
+        ("eer>=1.5", 1, 2, "insufficient-evidence"),
         ("eer<=9", 1, None, "insufficient-evidence"),
         ("eer<=0", 1, None, "fail"),
         ("eer>=0", None, None, "insufficient-evidence"),
@@ -106,4 +108,21 @@ def test_a_preset_steps_to_the_loosest_threshold_that_shows_its_fmr():
         None,
         0.085,
         "insufficient-evidence",
+    )
+
+
+def test_a_preset_that_no_threshold_can_show_is_judged_at_its_target():
+    gauge, point = system()
+    points = [point, replace(point, target=1e-4)]
+    rules = gate.parse_rules(["eer<=1", "nist-800-63"], has_point=False)
+    _, fmr, *_ = gate.check_rules(rules, "s", gauge, points, {"eer": {None: Estimate(0, 0, 0)}}, Units(), 0)
+    assert (fmr.rule, fmr.target_fmr) == ("nist-800-63: fmr<=1e-4", 1e-4)
+
+
+def test_a_rule_on_groups_lacks_evidence_where_there_are_none():
+    gauge = Gauge(Listing(Pairs(np.array([True, False])), 0).trials(np.array([1.0, 0])), "within")
+    point = gauge.read(0.5, *gauge.trials.impostors.tallies([0.5]), None)
+    (check,) = gate.check_rules([gate.Rule("r", "group_fmr", "<=", 1)], "s", gauge, [point], {}, Units(), 0)
+    assert check == GateCheck(
+        "r", "s", None, 0.5, None, None, None, None, "insufficient-evidence", "there are no groups"
     )

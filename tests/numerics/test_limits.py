@@ -7,6 +7,7 @@ from evenface.numerics.limits import (
     LEVELS,
     ONE_SIDED,
     TWO_SIDED,
+    Bounds,
     Dependence,
     Design,
     binomial_bounds,
@@ -133,3 +134,35 @@ def test_the_upper_limit_of_max_min_covers_where_it_is_most_at_risk(half_range):
     drawn = np.random.default_rng(1).binomial(100_000, truth, (500, 8)).astype(float)
     highs = [ratios.max_min_limits(binomial_bounds(x, np.full(8, 1e5), LEVELS), TWO_SIDED)[1] for x in drawn]
     assert np.mean(np.array(highs) < truth[0] / truth[-1]) <= 0.04
+
+
+@pytest.mark.parametrize("higher", [1000, 1010, 1060, 1088, 1130, 1170, 1220, 1900])
+def test_the_p_value_of_the_surest_gap_is_near_tukeys(higher):
+    errors = np.array([1002.0, 1000, higher + 4]) * 100
+    z = (errors[2] - errors[1]) / np.sqrt(errors[2] + errors[1]) / 10
+    bounds = binomial_bounds(errors, np.full(3, 1e10), LEVELS)
+    value = bounds.value[:, None]
+    wide = Bounds(bounds.value, value - 10 * (value - bounds.low), value + 10 * (bounds.high - value), LEVELS)
+    p_value, *pair = ratios.surest_gap(wide)
+    assert pair == [2, 1]
+    assert p_value == pytest.approx(stats.studentized_range.sf(min(z, 5.6) * np.sqrt(2), 3, np.inf), rel=0.02)
+
+
+def test_ratios_with_no_errors_are_unbounded_and_not_below_one():
+    def of(*errors):
+        return ratios.max_min_limits(binomial_bounds(np.array(errors), np.full(2, 1e3), LEVELS), TWO_SIDED)
+
+    assert (of(0.0, 0), of(40.0, 0)[1]) == ((1, np.inf), np.inf)
+    assert of(40.0, 0)[0] == pytest.approx(10.4, abs=0.1)
+
+
+def test_the_last_level_and_fractional_counts():
+    bounds = binomial_bounds(np.array([0.3]), np.array([0.8]), LEVELS)
+    assert bounds.at(TWO_SIDED)[1] == pytest.approx(stats.beta.ppf(0.975, 1.3, 0.5))
+    assert bounds.at(5.0)[1] == pytest.approx(bounds.high[0, -2:].mean(), abs=1e-13)
+    assert latent_correlation(np.array([np.nan]), np.array([np.nan])) == 1
+
+
+def test_few_people_count_as_no_more_than_their_number():
+    assert limits(0, people=1) == pytest.approx([0, 0.975])
+    assert limits(20, people=2, seen=9) == pytest.approx(stats.binomtest(1, 2).proportion_ci(), abs=0.01)

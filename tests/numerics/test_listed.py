@@ -2,7 +2,7 @@ import numpy as np
 
 from evenface.measure.listing import Listing
 from evenface.model.data import Labels, Pairs
-from evenface.numerics.listed import block_of
+from evenface.numerics.listed import Listed, block_of
 
 # Score, the two people, fold. People 0 and 1 are in group a; 2 and 3 in b.
 ROWS = np.array(
@@ -42,6 +42,8 @@ def test_a_tie_matches_and_an_unscored_pair_is_no_trial_until_rejected():
     assert [by_cell(kind, *kind.tallies([4])) for kind in (impostors, genuine)] == [[1, 0, 1, 0], [0, 1]]
     assert (by_cell(impostors, impostors.trials), impostors.unscored.tolist()) == ([1, 1, 1, 1], [0, 0, 0, 1])
     assert by_cell(impostors, impostors.known(np.array([6, 3, 5, 1]))) == [0, 1, 0, 1]
+    assert (impostors.floors == -np.inf).all()
+    assert Listed(impostors.located, impostors.scores, np.full(4, 7)).trials.cross.tolist() == [7] * 4
     rejecting = genuine.rejecting_unscored()
     assert (by_cell(rejecting, rejecting.trials), by_cell(rejecting, *rejecting.tallies([-9]))) == (
         [2, 2],

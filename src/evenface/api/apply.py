@@ -2,6 +2,7 @@
 
 import io
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from evenface.read.embeddings import open_embeddings
 from evenface.runtime.files import atomic_path
 from evenface.runtime.progress import progress
 
-_CHUNK = 8192
+_CHUNK = 16_384
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -89,9 +90,18 @@ def _stream(mitigation: Mitigation, vectors: Floats, path: Path) -> int:
     not_found = 0
     with atomic_path(path) as draft, draft.open("wb") as file, progress("Mapping", len(vectors)) as advance:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
-        for start in range(0, len(vectors), _CHUNK):
-            chunk = mitigation.transform(vectors[start : start + _CHUNK])
+
+        def write(chunk: Floats) -> None:
             file.write(chunk.astype("<f4", copy=False).data)
-            not_found += int(np.isnan(chunk[:, 0]).sum())
-            advance(len(chunk))
+            os.fsync(file.fileno())
+
+        with ThreadPoolExecutor(1) as disk:  # one chunk reaches the disk while the next is mapped
+            writing = disk.submit(file.flush)
+            for start in range(0, len(vectors), _CHUNK):
+                chunk = mitigation.transform(vectors[start : start + _CHUNK])
+                writing.result()
+                writing = disk.submit(write, chunk)
+                not_found += int(np.isnan(chunk[:, 0]).sum())
+                advance(len(chunk))
+            writing.result()
     return not_found

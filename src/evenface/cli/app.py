@@ -59,3 +59,5 @@ def main() -> None:
 
         print_text(f"Error: {error}", stderr=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # spares the collector a last walk through everything at exit

@@ -1,10 +1,8 @@
 """All that an audit says of one system, and of several on the same pairs."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import partial
 
 from evenface.measure import support
 from evenface.measure.accuracy import TOO_FEW, accuracy_over_folds
@@ -27,8 +25,9 @@ from evenface.model.estimates import Estimate, Finding
 from evenface.numerics.limits import ONE_SIDED, TWO_SIDED
 from evenface.numerics.rates import estimates
 from evenface.numerics.tally import Tally
+from evenface.runtime.forks import in_forks
 
-_SCORES_AT_ONCE = 4_000_000
+_WORTH_FORKING = range(200_000, 2_000_000)  # pairs: fewer are quick anyway, and more need the memory
 _NO_EER = "needs both genuine and impostor pairs"
 
 
@@ -50,20 +49,12 @@ def measure_listed(
     listing = Listing(scored.pairs, plan.seed, scored.systems[0].values)
     units = units or [Units()] * len(scored.systems)
 
-    def ranked(scores: Scores, own: Units) -> Trials:
+    def measure_one(scores: Scores, own: Units) -> Measurement:
         trials = listing.trials(-scores.values if own.distance else scores.values)
-        for kind in (trials.impostors, trials.genuine):
-            kind.ranking(np.ones(len(kind.roster.cells), bool))
-        return trials
+        return measure(scores.name, trials, plan, own, rules)
 
-    # Sorting releases the GIL, so later systems are sorted meanwhile, if holding them takes little memory.
-    with ThreadPoolExecutor(1) as pool:
-        ahead = len(scored.pairs) * len(units) <= _SCORES_AT_ONCE
-        trials = (pool.map if ahead else map)(ranked, scored.systems, units)
-        return [
-            measure(scores.name, next(trials), plan, own, rules)
-            for scores, own in zip(scored.systems, units, strict=True)
-        ]
+    jobs = [partial(measure_one, *each) for each in zip(scored.systems, units, strict=True)]
+    return in_forks(jobs) if len(scored.pairs) in _WORTH_FORKING else [job() for job in jobs]
 
 
 def differences(measurements: Sequence[Measurement], z: float = TWO_SIDED) -> tuple[Difference, ...]:

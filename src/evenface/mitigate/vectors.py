@@ -1,11 +1,14 @@
 """Small steps on rows of vectors that several methods share."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from evenface.model.arrays import Floats, Ints
 from evenface.model.errors import InputError
+from evenface.runtime.cores import cores
 
 _BLOCK = 1024  # rows at a time: the intermediate arrays stay in the cache
 
@@ -28,8 +31,18 @@ def unit_input(x: Floats) -> Floats:
 def by_blocks(step: Callable[[Floats], Floats], x: Floats, width: int) -> Floats:
     """`step` on the rows of `x`, a block at a time, as float32 rows of `width` numbers."""
     out = np.empty((len(x), width), np.float32)
-    for start in range(0, len(x), _BLOCK):
+
+    def fill(start: int) -> None:
         out[start : start + _BLOCK] = step(x[start : start + _BLOCK])
+
+    starts = range(0, len(x), _BLOCK)
+    if len(starts) < 16:
+        for start in starts:
+            fill(start)
+        return out
+    # A block a core, so that the steps between the products are spread too.
+    with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
+        list(pool.map(fill, starts))
     return out
 
 

@@ -41,7 +41,6 @@ class Listed:
         self._dyad_trials = located.index.by_dyad(~missing) if dyad_trials is None else dyad_trials
         self.unscored = np.bincount(located.index.cell[missing], minlength=cells).astype(np.float64)
         self.floors = np.full(cells, -np.inf)
-        self._rankings: CellRankings | None = None
 
     def rejecting_unscored(self) -> "Listed":
         return Listed(self.located, np.nan_to_num(self.scores, nan=-np.inf)) if self.unscored.any() else self
@@ -54,9 +53,11 @@ class Listed:
     def blocks(self) -> Ints:
         return np.flatnonzero(np.bincount(self.located.block))
 
+    @cached_property
+    def _rankings(self) -> CellRankings:
+        return CellRankings(self.scores, self.located.index.cell, self.located.block)
+
     def ranking(self, cells: Bools) -> Ranking:
-        if self._rankings is None:  # not a cached_property, which in Python 3.11 makes other threads wait
-            self._rankings = CellRankings(self.scores, self.located.index.cell, self.located.block)
         return self._rankings.of(cells)
 
     def pinpoint(self, questions: Sequence[Question]) -> list[Ranking]:
