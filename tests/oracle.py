@@ -20,7 +20,7 @@ def eer(genuine, impostor):
 
 
 def population(seed, people=30, groups=3, dimension=12, most=5, kind="smooth"):
-    """Simulated embeddings and their faces table, with unequal photos, blanks, a missing face and shuffled rows."""
+    """Simulated embeddings and faces, with unequal photos, blanks, a missing face and shuffled rows."""
     rng = np.random.default_rng(seed)
     person = np.repeat(np.arange(people), rng.integers(1, most + 1, people))
     group = rng.integers(groups, size=people)[person]

@@ -51,7 +51,8 @@ def _parameters(name, function):
     for place, each in enumerate(inspect.signature(function).parameters.values()):
         default = "a function" if callable(each.default) else repr(each.default)
         where = f"#{place} " if each.kind != each.KEYWORD_ONLY else ""
-        yield f"python {name}({where}{each.name}{' required' if each.default is each.empty else '=' + default})"
+        value = " required" if each.default is each.empty else f"={default}"
+        yield f"python {name}({where}{each.name}{value})"
 
 
 def _members(name, kind):

@@ -34,7 +34,7 @@ def test_every_command_has_an_example_and_the_common_flags(path, command):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from evenface.cli.app import main; main()"
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import evenface.__main__"
     done = subprocess.run(
         [sys.executable, "-c", code, "audit", "--help"], capture_output=True, text=True, check=True
     )

@@ -1,7 +1,8 @@
 """The limits whose coverage was measured must not drift unnoticed.
 
-These figures are no oracle: they are what the method gave when `benchmarks/intervals.py` was run. If you change the
-method on purpose, run that again, publish its result, and renew them with `python -m tests.measure.test_pinned`.
+These figures are no oracle: they are what the method gave when `benchmarks/intervals.py` was run. If you
+change the method on purpose, run that again, publish its result, and renew them with
+`python -m tests.measure.test_pinned`.
 """
 
 import json

@@ -18,7 +18,7 @@ from evenface.model.estimates import Estimate
 
 @cache
 def system(missing=None):
-    """Groups a, b and c with 400 pairs of each kind, less c's `missing` kind; and a point fitted to FMR 10%."""
+    """Groups a, b and c with 400 pairs of each kind, less c's `missing` kind; and a point at FMR 10%."""
     genuine, group = np.arange(2400) % 2 == 0, np.arange(2400) % 3
     kept = (group < 2) | (genuine != missing)
     pairs = Pairs(genuine[kept], group=Labels(np.stack([group, group], axis=1)[kept], tuple("abc")))

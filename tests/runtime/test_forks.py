@@ -42,7 +42,7 @@ def test_systems_measured_apart_give_the_same_json(cli, tmp_path):
         "other",
         "--json",
     ]
-    code = "from evenface.measure import system; system._WORTH_FORKING = range(10**9); from evenface.cli.app import main; main()"
+    code = "import evenface.measure.system as m; m._WORTH_FORKING = range(10**9); import evenface.__main__"
     assert (
         subprocess.run([sys.executable, "-c", code, *flags], capture_output=True, text=True).stdout
         == cli(*flags).stdout

@@ -80,7 +80,7 @@ def all_pair_trials(
     protocol = Listing(pairs_of(faces, drawn, fold), plan.seed).protocol(scorer.pairs(drawn))
     description = (
         f"{len(protocol.genuine.scores):,} genuine and {len(protocol.impostors.scores):,} impostor pairs drawn "
-        f"inside {len(fold.names)} {'seeded folds by person' if given is None else 'given folds'}"
+        f"inside {len(fold.names)} {'folds by person' if given is None else 'given folds'}"
     )
     found, across = ~np.isnan(scorer.squares), every or len(groups) <= MOST_GROUPS
     layout = Layout(faces, found, fold.codes, len(fold.names), across=across, ungrouped=every)

@@ -79,7 +79,7 @@ def prepare_scoring(
     adjusts = mitigation is not None and mitigation.adjusts_scores
     if adjusts and (options.metric != "cosine" or options.identification or device == "gpu"):
         raise InputError(
-            "this mitigation adjusts the cosines of pairs, which rules out --metric, --identification and --device gpu",
+            "this mitigation adjusts cosines, which rules out --metric, --identification and --device gpu",
             "Leave that flag out, or fit a method that maps vectors, such as transport.",
         )
     if options.identification and options.metric != "cosine":

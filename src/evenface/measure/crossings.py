@@ -18,7 +18,7 @@ def find_crossings(gauge: Gauge, targets: Sequence[float]) -> tuple[list[float],
     if targets and not impostors.trials[0]:
         anywhere = gauge.trials.impostors.trials.counts.any()
         raise InputError(
-            f"there is no scored impostor pair{' inside a group' * bool(anywhere)}, so no threshold can be set",
+            f"there is no scored impostor pair{' inside a group' * bool(anywhere)} to set a threshold on",
             f"{'Use --impostors all' if anywhere else 'Add pairs of different people'}, or give --threshold.",
         )
     scopes = np.flatnonzero(impostors.trials * gauge.genuine.trials).tolist()
@@ -37,7 +37,7 @@ def find_crossings(gauge: Gauge, targets: Sequence[float]) -> tuple[list[float],
 def _eer_bounds(gauge: Gauge, eer: Floats, around: Floats, matches: Floats) -> Bounds:
     """At any one threshold the true EER lies between the true FMR and FNMR, so their limits bound it.
 
-    The lower limit is read just before the crossing and the upper just past it, which matters where scores tie.
+    The lower limit is read just before the crossing and the upper just past it, since scores may tie.
     """
     misses = np.array(
         [ranking.under(at) for ranking, at in zip(gauge.genuine.rankings, around.T, strict=True)]

@@ -29,7 +29,7 @@ class Errors:
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """`threshold_pull` is each person's pull on a fitted threshold. `bounded` says if it has an upper limit."""
+    """`threshold_pull` is each person's pull on a fitted threshold. `bounded`: it has an upper limit."""
 
     target: float | None
     threshold: float

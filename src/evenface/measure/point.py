@@ -48,7 +48,7 @@ def complement(rate: Estimate) -> Estimate:
 
 
 def times_overall(errors: Errors, z: float) -> list[Estimate]:
-    """Each group's rate over the overall rate. The group is part of overall, so it is set against the rest."""
+    """Each group's rate over the overall rate. Overall includes it, so it is set against the rest."""
     fixed = errors.fixed
     own, (low, high) = errors.relative.value[1:], errors.relative.take(slice(1, None)).at(z)
     share, others = ratio(fixed.trials[1:], fixed.trials[0], 0.0), fixed.trials[0] - fixed.trials[1:]

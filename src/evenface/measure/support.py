@@ -27,7 +27,7 @@ def support(gauge: Gauge, target: float) -> Support:
     worth = float(independent[measured].min())
     if not thin.any():
         return Support(True, float(expected[0]), worth, None, None, ())
-    # With all pairs scored, pairs grow as the square of the people; independent errors at least as the people.
+    # With all pairs scored, pairs grow as the square of the people; independent errors as the people.
     power = 2 if gauge.trials.all_pairs else 1
     growth = max((ENOUGH_ERRORS / expected[measured].min()) ** (1 / power), 1)
     if expected[measured].min() >= FEWEST_ERRORS or power == 1:
@@ -61,8 +61,8 @@ def findings(gauge: Gauge, points: Sequence[OperatingPoint], plan: Plan, system:
         yield Finding(
             "dominant-group",
             "warning",
-            f"{gauge.groups[trials[1:].argmax()]} has {share:.0%} of the impostor pairs, so it sets the threshold "
-            "and the overall rates nearly alone. The mean over groups weighs all groups equally.",
+            f"{gauge.groups[trials[1:].argmax()]} has {share:.0%} of the impostor pairs, so it sets the "
+            "threshold and the overall rates nearly alone. The mean over groups weighs all groups equally.",
         )
     if plan.targets and gauge.groups:
         lead = headline(points[: len(plan.targets)], plan.chosen)
@@ -79,8 +79,8 @@ def _too_few_errors(point: OperatingPoint, system: str) -> Iterator[Finding]:
         yield Finding(
             "too-few-errors",
             "warning",
-            f"The data cannot support FMR {point.target_fmr:g} {where}: too few false matches are expected, or "
-            f"from too few people. To measure it{' in each group' * bool(point.groups)} would take about "
+            f"The data cannot support FMR {point.target_fmr:g} {where}: too few false matches are expected, "
+            f"or from too few people. To measure it{' in each group' * bool(point.groups)} would take about "
             f"{need.impostor_pairs_needed:,} impostor pairs{people}.",
         )
     scopes: dict[str, Rates] = {**point.groups} or {"the data": point.overall}

@@ -173,7 +173,7 @@ class _Sample:
         return binomial_upper(np.zeros_like(independent), independent, self._levels)
 
     def _excess(self, rate: Floats) -> Floats:
-        """The variance beyond the binomial, over rate × (1 − rate): the largest person's part and the rest's."""
+        """Variance beyond the binomial, over rate × (1 − rate): the largest person's and the rest's."""
         one = error_correlation(rate, self._latent[1])
         shared = self._sharing[1] * one
         if self._sharing[0].any():

@@ -35,7 +35,7 @@ def range_tail(z: ArrayLike, groups: int) -> Floats:
 
 @cache
 def range_limit(groups: int, z: float) -> float:
-    """What stands for z when all pairs of equal groups must stay within it at once, at least 95% of the time."""
+    """What stands for z when all pairs of equal groups must keep within it, at least 95% of the time."""
     if groups == 2:
         return z
     return float(np.interp(min(0.05, 2 * special.ndtr(-z)), range_tail(_DEVIATES, groups), _DEVIATES))

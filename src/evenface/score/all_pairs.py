@@ -30,7 +30,7 @@ _SPREAD = 4.0
 
 @dataclass(frozen=True)
 class Budget:
-    """The most pairs held for each purpose; these bound memory. The answers' counts do not depend on them."""
+    """The most pairs held for each purpose; these bound memory. No count depends on them."""
 
     tail: int = 250_000
     longest_tail: int = 7_000_000
@@ -128,7 +128,7 @@ class AllPairs:
         )
 
     def _plan_tail(self, pilot: Pilot, thresholds: Sequence[float]) -> tuple[Floats, Floats]:
-        """A floor for each cell, lowered to the loosest threshold that is cheap to list; and each one's room."""
+        """A floor for each cell, lowered to the loosest threshold that is cheap to list; and its room."""
         budget, totals = self._budget, self._totals
         affordable = min(max(totals.sum() / 500, 4 * budget.tail), budget.longest_tail)
         pooled = pilot.ranking(totals > 0)[0]

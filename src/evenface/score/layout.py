@@ -11,7 +11,7 @@ from evenface.score.tiles import Job, Side
 
 
 class Layout:
-    """A *member* is a person within a group. A cell's entries are its first group's members, then its second's."""
+    """A *member* is a person within a group. A cell's entries are the members of its two groups."""
 
     def __init__(
         self, faces: Faces, found: Bools, fold: Ints, folds: int, *, across: bool, ungrouped: bool
@@ -73,7 +73,7 @@ class Layout:
         return np.where(others[place] == people, faces[theirs][place], 0)
 
     def jobs(self, cells: Bools, size: int, *, by_fold: bool = False) -> Iterator[Job]:
-        """Jobs of at most `size` faces a side, that cover these cells; `by_fold`, only pairs inside a fold."""
+        """Jobs of at most `size` faces a side that cover these cells, or `by_fold` their inner pairs."""
         for fold in range(self.folds if by_fold else 1):
             runs = [
                 self._runs(rows[self.fold[rows] == fold] if by_fold else rows, size) for rows in self.rows

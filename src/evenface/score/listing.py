@@ -32,7 +32,7 @@ def genuine_rows(person: Ints) -> Ints:
     if later.sum() > MOST_GENUINE_PAIRS:
         raise InputError(
             f"these faces make {later.sum():,} genuine pairs, and the limit is {MOST_GENUINE_PAIRS:,}",
-            f"One person has {later.max() + 1:,} faces: cap them with --max-faces, or check the person column.",
+            f"One person has {later.max() + 1:,} faces: cap them with --max-faces, or check the ids.",
         )
     second = np.arange(later.sum(), dtype=np.int32)
     second += np.repeat((np.arange(len(order)) + 1 - (np.cumsum(later) - later)).astype(np.int32), later)
@@ -42,7 +42,7 @@ def genuine_rows(person: Ints) -> Ints:
 def protocol_rows(faces: Faces, genuine: Ints, fold: Ints, *, within: bool, seed: int) -> Ints:
     """A balanced list for accuracy, which over all pairs would only measure how few are genuine.
 
-    Each drawn genuine pair lends its first face to one impostor pair in the same fold, and `within` its group.
+    Each drawn genuine pair lends its first face to an impostor pair in its fold, and `within` its group.
     """
     rng = np.random.default_rng(seed)
     genuine = genuine[np.sort(rng.choice(len(genuine), min(len(genuine), _PROTOCOL_PAIRS), replace=False))]

@@ -27,7 +27,7 @@ class Sample:
 
 class Pilot:
     def __init__(self, scorer: Scorer, layout: Layout, totals: Floats, size: int, seed: int) -> None:
-        """About `size` pairs in all, from the cells that have `totals`; small cells get more than their share."""
+        """About `size` pairs in all, from the cells with `totals`; small ones get more than their share."""
         self._scorer, self._layout = scorer, layout
         cells, rng = np.flatnonzero(totals).tolist(), np.random.default_rng(seed)
         wanted = size * np.maximum(totals / max(totals.sum(), 1), 0.25 / max(len(cells), 1))
@@ -107,7 +107,7 @@ class Pilot:
     def _chunks(
         self, cell: int, total: int, wanted: int, rng: np.random.Generator
     ) -> Iterator[tuple[Ints, Ints, int]]:
-        """Stacks of small tiles of shuffled faces. Each face comes about equally often, so none skews the sample."""
+        """Stacks of small tiles of shuffled faces. Each comes about equally often, so none skews them."""
         first, second = self._layout.roster.cells[cell]
         ours, theirs = (self._layout.rows[group] for group in (first, second))
         if len(ours) * len(theirs) <= 4 * wanted and len(ours) + len(theirs) <= 2 * _FACES_AT_ONCE:

@@ -18,7 +18,7 @@ _UNIT_TOLERANCE = 2e-3  # a unit vector stored as float16 is off by less
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """`squares` are the vectors' squared lengths. Distances are screened about `centre`, in units of `reach`."""
+    """`squares` are squared lengths. Distances are screened about `centre`, in units of `reach`."""
 
     vectors: Floats
     metric: str
@@ -125,7 +125,7 @@ class Block:
 
     @cached_property
     def _original(self) -> Ints:
-        """The first row with the same vector as each. Where all scores tie, this saves nearly all the work."""
+        """The first row with the same vector as each. Where all scores tie, this saves most work."""
         whole_rows = self.vectors.view(np.dtype((np.void, self.vectors[0].nbytes)))[:, 0]
         _, first, place = np.unique(whole_rows, return_index=True, return_inverse=True)
         return np.asarray(first[place])

@@ -26,7 +26,7 @@ SAVE_SECONDS = 15.0
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """`run` identifies the input and options. A file is named by that and its pass, so no other run reads it."""
+    """`run` identifies the input and options. It names each file, with the pass, so runs never mix."""
 
     folder: Path
     run: str
@@ -84,7 +84,7 @@ def _save(path: Path, state: Summary, done: int) -> None:
 
 
 def _restore(path: Path, total: Total) -> int:
-    """The number of jobs done. Progress that is missing, damaged or of another version is simply made again."""
+    """The number of jobs done. Progress that is missing, damaged or of another version is made again."""
     try:
         state = load_file(path)
         version, done = state.pop("progress").tolist()
