@@ -72,15 +72,16 @@ def all_pair_trials(
     groups, every = () if faces.group is None else faces.group.names, plan.impostors == "all"
     fold = given = usable_folds(faces.fold)
     if fold is None:
-        dealt = folds_by_person(faces.person.codes, faces.group and faces.group.codes, FOLDS, plan.seed)
+        group = None if faces.group is None else faces.group.codes
+        dealt = folds_by_person(faces.person.codes, group, FOLDS, plan.seed)
         fold = Labels(dealt, tuple(str(number + 1) for number in range(FOLDS)))
     rows = genuine_rows(faces.person.codes)
     genuine = Listing(pairs_of(faces, rows, fold), plan.seed).protocol(scorer.pairs(rows)).genuine
     drawn = protocol_rows(faces, rows, fold.codes, within=not every, seed=plan.seed)
     protocol = Listing(pairs_of(faces, drawn, fold), plan.seed).protocol(scorer.pairs(drawn))
     description = (
-        f"{len(protocol.genuine.scores):,} genuine and {len(protocol.impostors.scores):,} impostor pairs drawn "
-        f"inside {len(fold.names)} {'folds by person' if given is None else 'given folds'}"
+        f"{len(protocol.genuine.scores):,} genuine and {len(protocol.impostors.scores):,} impostor pairs "
+        f"drawn inside {len(fold.names)} {'folds by person' if given is None else 'given folds'}"
     )
     found, across = ~np.isnan(scorer.squares), every or len(groups) <= MOST_GROUPS
     layout = Layout(faces, found, fold.codes, len(fold.names), across=across, ungrouped=every)

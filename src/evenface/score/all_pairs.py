@@ -40,7 +40,7 @@ class Budget:
 
 
 class AllPairs:
-    """Serves as `Impostors`. `counting` marks the cells that set thresholds; `given` are those set already."""
+    """Serves as `Impostors`. `counting` marks the cells that set thresholds; `given` are set already."""
 
     def __init__(
         self,

@@ -75,8 +75,8 @@ class NumpyTile:
                 above = self._scores > high
                 reached ^= above
                 return above, np.flatnonzero(reached)
-            places = np.flatnonzero(reached)
-            self._listed = low, places, self._scores.take(places)
+            few = np.flatnonzero(reached)
+            self._listed = low, few, self._scores.take(few)
         _, places, scores = self._listed
         return places[scores > high], places[(scores >= low) & (scores <= high)]
 
