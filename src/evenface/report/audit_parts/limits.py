@@ -87,12 +87,13 @@ def _shortfall(point: OperatingPoint) -> str:
     if support.supported:
         every = len(support.unsupported_groups) == len(point.groups)
         groups = "any single group" if every else words.listing(support.unsupported_groups)
-        text += f" can be measured overall, but there are too few impostor pairs for {groups}."
+        text += f" can be measured overall, but there are too few pairs or people for {groups}."
     else:
         expected = (
             f"about {support.expected_errors:.0f}" if support.expected_errors >= 1.5 else "fewer than 2"
         )
-        text += f" cannot be measured: too few false matches are expected ({expected})."
+        text += f" cannot be measured: the false matches expected ({expected}) are too few, "
+        text += "or come from too few people."
     if support.impostor_pairs_needed:
         text += f" Measuring it well{' in every group' if point.groups else ''} would take about "
         text += f"{support.impostor_pairs_needed:,} impostor pairs"
