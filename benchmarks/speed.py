@@ -131,7 +131,9 @@ CASES = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument(
+        "--only", nargs="+", choices=CASES, default=[case for case in CASES if case != "100k-hard"]
+    )
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     bench = Bench(options.folder, options.repeats)
