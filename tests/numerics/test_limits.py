@@ -166,3 +166,17 @@ def test_the_last_level_and_fractional_counts():
 def test_few_people_count_as_no_more_than_their_number():
     assert limits(0, people=1) == pytest.approx([0, 0.975])
     assert limits(20, people=2, seen=9) == pytest.approx(stats.binomtest(1, 2).proportion_ci(), abs=0.01)
+
+
+def test_repeats_of_the_same_two_people_count_once_even_if_nobody_meets_anyone_else():
+    design = Design(*np.array([[1000], [100], [1000 * 19], [0], [0.02]]))
+    bounds = clustered_bounds(np.zeros(1), design, np.ones(1), Dependence(np.ones(1), np.zeros(1)), LEVELS)
+    assert bounds.at(TWO_SIDED)[1] == pytest.approx(1 - 0.025 ** (1 / 50), rel=0.1)
+
+
+@pytest.mark.parametrize("z", [0.5, 2.2, 3.3, 5.0])
+def test_the_p_value_is_read_where_the_limits_just_bridge_the_gap(z):
+    reach = 1e-3 * LEVELS**2  # far from straight, as with few errors
+    value = np.array([0.5 + np.sqrt(2) * np.interp(z, LEVELS, reach), 0.5])
+    bounds = Bounds(value, value[:, None] - reach, value[:, None] + reach, LEVELS)
+    assert ratios.surest_gap(bounds)[0] == pytest.approx(2 * stats.norm.sf(z), rel=1e-3)
