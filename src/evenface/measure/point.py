@@ -8,7 +8,7 @@ from evenface.model.audit import GroupRates, Rates
 from evenface.model.estimates import Estimate, Rate
 from evenface.numerics.limits import TWO_SIDED, binomial_bounds, ratio
 from evenface.numerics.rates import estimate, rates
-from evenface.numerics.ratios import lowest_ratio, weighted_mean
+from evenface.numerics.ratios import lowest_ratio, mean_of
 
 NO_IMPOSTORS, NO_GENUINE = "no scored impostor pairs", "no scored genuine pairs"
 _UNBOUNDED = "too few impostor pairs to bound the threshold for this target"
@@ -72,7 +72,7 @@ def group_mean(errors: Errors) -> Estimate:
     measured = np.flatnonzero(errors.fixed.trials[1:]) + 1
     if not len(measured):
         return Estimate(None, None, None, "no group has trials")
-    mean = weighted_mean(errors.bounds.take(measured), np.ones(len(measured)))
+    mean = mean_of(errors.bounds.take(measured))
     (low,), (high,) = mean.at(TWO_SIDED)
     overall_low, overall_high = (limits[0] for limits in errors.bounds.at(TWO_SIDED))
     scale = float(ratio(mean.value[0], errors.bounds.value[0], 1.0))

@@ -57,7 +57,7 @@ def measure_listed(
     return in_forks(jobs) if len(scored.pairs) in _WORTH_FORKING else [job() for job in jobs]
 
 
-def differences(measurements: Sequence[Measurement], z: float = TWO_SIDED) -> tuple[Difference, ...]:
+def differences(measurements: Sequence[Measurement]) -> tuple[Difference, ...]:
     """Each system minus the first. All must have been measured on the same pairs."""
     first, *others = measurements
     groups = tuple(first.system.group_counts)
@@ -66,7 +66,8 @@ def differences(measurements: Sequence[Measurement], z: float = TWO_SIDED) -> tu
             other.system.name,
             first.system.name,
             tuple(
-                point_difference(*both, groups, z) for both in zip(other.read(), first.read(), strict=True)
+                point_difference(*both, groups, TWO_SIDED)
+                for both in zip(other.read(), first.read(), strict=True)
             ),
         )
         for other in others
@@ -105,6 +106,7 @@ def measure(
 
     overall, *by_group = counts(gauge, faces)
     lead = support.headline(shown, plan.chosen)
+    reported = whole(TWO_SIDED)
     system = System(
         name=name,
         metric=units.metric,
@@ -112,9 +114,9 @@ def measure(
         normalised=units.normalised,
         counts=overall,
         group_counts=dict(zip(gauge.groups, by_group, strict=True)),
-        eer=whole(TWO_SIDED)["eer"][None],
+        eer=reported["eer"][None],
         group_eer=dict(zip(gauge.groups, estimates(eer, _NO_EER, TWO_SIDED)[1:], strict=True)),
-        accuracy=whole(TWO_SIDED)["accuracy"][None],
+        accuracy=reported["accuracy"][None],
         accuracy_table=table,
         operating_points=tuple(shown),
         curves=curves(gauge, points, units),

@@ -109,13 +109,12 @@ def surest_gap(bounds: Bounds) -> tuple[float, int, int]:
     return float(range_tail(min(z.max(), bounds.levels[-1]), len(value))), int(higher), int(lower)
 
 
-def weighted_mean(bounds: Bounds, weights: Floats) -> Bounds:
-    """The weighted mean of independent rates."""
-    weights = weights / weights.sum()
-    value = np.atleast_1d(weights @ bounds.value)
+def mean_of(bounds: Bounds) -> Bounds:
+    """The mean of independent rates."""
+    value = bounds.value.mean(keepdims=True)
 
     def reach(limits: Floats) -> Floats:
-        parts = weights[:, None] * np.abs(limits - bounds.value[:, None])
+        parts = (limits - bounds.value[:, None]) / len(bounds.value)
         return np.asarray(np.sqrt((parts**2).sum(axis=0, keepdims=True)))
 
     return Bounds(value, np.maximum(value - reach(bounds.low), 0), value + reach(bounds.high), bounds.levels)
