@@ -7,6 +7,7 @@ from typing import Literal
 
 from evenface.core.estimates import Estimate, Rate
 from evenface.render import words
+from evenface.render.plot import Plot as Plot
 
 Tone = Literal["", "good", "bad", "unsure"]
 
@@ -62,14 +63,6 @@ def table_of(title: str, records: Iterable[Record], note: str = "", text_columns
     rows = list(records)
     headers = list(rows[0]) if rows else []
     return Table(title, headers, [[row[header] for header in headers] for row in rows], note, text_columns)
-
-
-@dataclass(frozen=True)
-class Plot:
-    """A whole SVG document, from `render.charts`."""
-
-    title: str
-    svg: str
 
 
 @dataclass(frozen=True)
