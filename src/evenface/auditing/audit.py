@@ -1,16 +1,11 @@
 """`audit`: whom does this system fail, and how sure are we?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import polars as pl
-
+from evenface.auditing.audit_result import AuditResult
 from evenface.auditing.gate import gate_of
 from evenface.auditing.options import AuditOptions, audit_options
-from evenface.auditing.report.tables import TABLES, audit_tables
-from evenface.auditing.result import Audit
 from evenface.auditing.rules import doubts, parse_rules
 from evenface.auditing.systems import Auditor
 from evenface.checks.inputs import checked_reading
@@ -27,77 +22,6 @@ from evenface.metrics.criteria import DEFAULT_TARGETS, RULES, Criteria, Units
 from evenface.metrics.support import headline
 from evenface.metrics.system import differences
 from evenface.read.options import Codes, Names, PathLike, Roles, Source
-from evenface.render.result import Result
-
-_THUMBNAIL_PIXELS = 96
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class AuditResult(Result, Audit):
-    """What `audit` returns.
-
-    Attributes
-    ----------
-    systems
-        Each system's operating points, curves and worst errors.
-    headline
-        The index of the operating point that the verdict leads with.
-    attribute
-        What the groups are by.
-    impostors
-        Which impostor pairs were counted.
-    differences
-        Between systems that share pairs.
-    gate
-        The rules' outcome, or None.
-    skin_tones
-        Where the faces table has `ita`, else None.
-
-    Examples
-    --------
-    >>> result = evenface.audit("out/inputs/scores.csv", fmr=0.01, gate="fmr_max_min<=2")
-    >>> fnmr = result.systems[0].operating_points[result.headline].overall.fnmr
-    >>> result.save("audit")
-    """
-
-    _TABLES = tuple(TABLES)
-    _DOCUMENTS = ("report.html", "summary.md", "rerun.toml")
-
-    _options: AuditOptions = field(compare=False)
-
-    def tables(self) -> dict[str, pl.DataFrame]:
-        return audit_tables(self)
-
-    def summary(self) -> str:
-        from evenface.auditing.report.verdict import verdict
-
-        return verdict(self)
-
-    def save(self, folder: PathLike) -> None:
-        """Write report.html, summary.md, the JSON, the tables and rerun.toml into `folder`."""
-        outputs = self._outputs(folder, self._read)
-        rerun = self._options.as_toml(outputs.folder)
-        outputs.write(self._files() | ({} if rerun is None else {"rerun.toml": rerun}))
-
-    @classmethod
-    def _check_folder(cls, folder: PathLike, arguments: Mapping[str, Any]) -> None:
-        options = audit_options(arguments, arguments.get("config"))
-        super()._check_folder(folder, {**arguments, **vars(options)})
-
-    def _documents(self) -> dict[str, str | bytes]:
-        from evenface.auditing.report.page import audit_html, audit_markdown
-
-        photos = self._options.photos
-        thumbnails = None if photos is None else self._thumbnails(photos)
-        return {"report.html": audit_html(self, thumbnails), "summary.md": audit_markdown(self)}
-
-    def _thumbnails(self, photos: PathLike) -> dict[str, bytes]:
-        from evenface.photos.images import thumbnail
-
-        worst = [system.worst for system in self.systems if system.worst]
-        pairs = [pair for each in worst for pair in (*each.false_matches, *each.false_non_matches)]
-        faces = dict.fromkeys(face for pair in pairs for face in pair.faces or ())
-        return {face: image for face in faces if (image := thumbnail(photos, face, _THUMBNAIL_PIXELS))}
 
 
 @verb
@@ -122,6 +46,9 @@ def audit(
     map: Roles = None,
     where: Names = None,
     person_from: str | None = None,
+    bands: Names = None,
+    roles: str | None = None,
+    attempt: Names = None,
     no_score: Codes = None,
     encoding: str | None = None,
     fmr: float | Sequence[float] | None = None,
@@ -134,6 +61,9 @@ def audit(
     identification: bool | None = None,
     names: bool | None = None,
     photos: PathLike | None = None,
+    rename: Roles = None,
+    about: PathLike | None = None,
+    verbose: bool | None = None,
     seed: int | None = None,
     config: PathLike | None = None,
     scheduler: str | None = None,
@@ -187,6 +117,12 @@ def audit(
         Keep only the rows that meet these, such as "site=north" or "label!=spoof".
     person_from
         A regular expression, whose first group finds the person in a face's name.
+    bands
+        Cuts a number or a time into groups, such as "age=30,60" or "time=month".
+    roles
+        The column that says which faces are a `reference` and which a `probe`. Only those meet.
+    attempt
+        The columns that describe an attempt, such as its camera, and not a person.
     no_score
         Scores that stand for a failed comparison, such as -1; or "none" if there are none.
     encoding
@@ -212,6 +148,12 @@ def audit(
         Name the people and faces of the worst errors.
     photos
         Show the worst errors' photos, from this folder.
+    rename
+        Words for groups on pages and in the terminal, such as `{"AF": "Asian women"}`. The JSON keeps the input's.
+    about
+        A TOML file of what only you know of the system and the test, for the statement.
+    verbose
+        Whether the command prints everything, and not only the answer.
     seed
         For everything that is drawn at random. Default: 0.
     config
@@ -240,6 +182,7 @@ def audit(
     chosen = bool(options.fmr or options.threshold)
     rules = parse_rules(options.gate, has_point=chosen)
     _check_early(options, device)
+    AuditResult._check_wording(options)
     reading = checked_reading(options.inputs, options)
     criteria = Criteria(
         targets=options.fmr if chosen else DEFAULT_TARGETS,
@@ -293,6 +236,7 @@ def audit(
         provenance=provenance(reading.files, settings, options.seed, RULES),
         _options=options,
     )
+    result._in_words()  # refuses a group to rename that is not there
     return made_from(result, inputs_in(vars(options)))
 
 

@@ -75,6 +75,9 @@ def check(
     map: Roles = None,
     where: Names = None,
     person_from: str | None = None,
+    bands: Names = None,
+    roles: str | None = None,
+    attempt: Names = None,
     no_score: Codes = None,
     encoding: str | None = None,
     seed: int = 0,
@@ -121,6 +124,12 @@ def check(
         Keep only the rows that meet these, such as "site=north" or "label!=spoof".
     person_from
         A regular expression, whose first group finds the person in a face's name.
+    bands
+        Cuts a number or a time into groups, such as "age=30,60" or "time=month".
+    roles
+        The column that says which faces are a `reference` and which a `probe`. Only those meet.
+    attempt
+        The columns that describe an attempt, such as its camera, and not a person.
     no_score
         Scores that stand for a failed comparison, such as -1; or "none" if there are none.
     encoding

@@ -17,7 +17,8 @@ from evenface.core.progress import notice
 from evenface.read.options import FILES, ReadOptions, Source, names, several
 
 VERSION = 1
-_PATHS = ("inputs", *FILES, "mitigation", "photos")
+_PATHS = ("inputs", *FILES, "mitigation", "photos", "about")
+_WORDING = ("rename", "verbose")  # they change no figure, so the JSON leaves them out
 _ALWAYS_RECORDED = (
     "group", "score", "columns", "format", "group_by_file", "distance", "metric", "normalise", "drop_repeats",
     "max_faces", "fmr", "threshold", "impostors", "gate", "identification", "names", "seed",
@@ -40,10 +41,14 @@ class AuditOptions(ReadOptions):
     independent_pairs: bool = False
     identification: bool = False
     names: bool = False
+    rename: tuple[str, ...] = ()
+    about: Source | None = None
+    verbose: bool = False
 
     def settings(self) -> dict[str, Any]:
         """Those that are no file or data. The JSON and the name of saved progress depend on their order."""
-        later = (f for f in fields(self) if f.name not in _PATHS and getattr(self, f.name) != f.default)
+        later = (f for f in fields(self) if f.name not in (*_PATHS, *_WORDING))
+        later = (f for f in later if getattr(self, f.name) != f.default)
         return self.recorded([*_ALWAYS_RECORDED, *(field.name for field in later)])
 
     def as_toml(self, folder: Path) -> str | None:
@@ -58,6 +63,7 @@ class AuditOptions(ReadOptions):
                     notice("An input's path is not UTF-8, which TOML cannot hold: no rerun.toml is written.")
                     return None
                 table[name] = paths if name == "inputs" or len(paths) > 1 else paths[0]
+        table |= {name: getattr(self, name) for name in _WORDING if getattr(self, name)}
         return tomli_w.dumps(
             table | {name: value for name, value in self.settings().items() if value is not None}
         )
@@ -112,7 +118,7 @@ def _checked(name: str, value: Any, file: Path | None) -> Any:
     if name in _PATHS:
         return tuple(each for given in value for each in several(given)) if name == "inputs" else value
     value = value.tolist() if hasattr(value, "tolist") else value
-    if name == "no_score" or (name == "map" and isinstance(value, Mapping)):
+    if name == "no_score" or (name in ("map", "rename", "bands") and isinstance(value, Mapping)):
         value = names(value) if isinstance(value, Iterable | int | float) else value
     if getattr(AuditOptions, name) == ():
         listed = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]

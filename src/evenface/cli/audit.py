@@ -5,10 +5,19 @@ import typer
 
 import evenface
 from evenface.cli.common import run
-from evenface.cli.flags import InputFlags, Inputs, OutDir, TableFlags, TextFlags, flag, with_flags
+from evenface.cli.flags import (
+    InputFlags,
+    Inputs,
+    OutDir,
+    RenameFlags,
+    TableFlags,
+    TextFlags,
+    flag,
+    with_flags,
+)
 
 
-@with_flags(InputFlags, TableFlags, TextFlags)
+@with_flags(InputFlags, TableFlags, TextFlags, RenameFlags)
 def command(
     context: typer.Context,
     inputs: Inputs = None,
@@ -45,6 +54,9 @@ def command(
         bool, typer.Option("--names", help="Name the people and faces of the worst errors.")
     ] = False,
     photos: Annotated[Path | None, flag("DIR", "Show the worst errors' photos, from this folder.")] = None,
+    about: Annotated[
+        Path | None, flag("FILE.toml", "What only you know of the system and the test, for the statement.")
+    ] = None,
     config: Annotated[
         Path | None, flag("FILE", "Options in TOML, as -o saves them. Flags overrule it.")
     ] = None,

@@ -30,6 +30,7 @@ def run(
 
     keywords = dict(flags)
     keywords |= keywords.pop("shared")
+    keywords.pop("verbose", None)
     json, quiet, out = (
         keywords.pop("json"),
         keywords.pop("quiet"),

@@ -47,6 +47,9 @@ class Printing:
         False
     )
     quiet: Annotated[bool, Option("--quiet", "-q", help="Print no summary and no progress.")] = False
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Print the detail too, not only the answer.")] = (
+        False
+    )
 
 
 @dataclass
@@ -68,7 +71,19 @@ class TableFlags:
     person_from: Annotated[
         str | None, flag("REGEX", "The person is the first group that this finds in a face's name.")
     ] = None
+    bands: Annotated[
+        list[str] | None, flag("COLUMN=CUTS", "Cut a number or a time into groups: age=30,60 or time=month.")
+    ] = None
     seed: Seed = 0
+
+
+@dataclass
+class RenameFlags:
+    """For the commands whose reports name groups."""
+
+    rename: Annotated[
+        list[str] | None, flag("GROUP=WORDS", 'What pages call a group: AF="Asian women". Repeatable.')
+    ] = None
 
 
 @dataclass
@@ -107,6 +122,13 @@ class InputFlags:
     drop_repeats: Annotated[
         bool, Option("--drop-repeats", help="Leave out self-pairs, and repeated and mirrored pairs.")
     ] = False
+    roles: Annotated[
+        str | None, flag("COLUMN", "It says reference or probe: only references are scored against probes.")
+    ] = None
+    attempt: Annotated[
+        list[str] | None,
+        flag("COLUMN", "It describes an attempt, like its camera, not a person. Repeatable."),
+    ] = None
     max_faces: Annotated[int | None, flag("N", "Keep at most N faces a person, drawn at random.")] = None
 
 

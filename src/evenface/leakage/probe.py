@@ -78,6 +78,7 @@ def probe(
     map: Roles = None,
     where: Names = None,
     person_from: str | None = None,
+    bands: Names = None,
     encoding: str | None = None,
     seed: int = 0,
 ) -> ProbeResult:
@@ -100,6 +101,8 @@ def probe(
         Keep only the rows that meet these, such as "site=north" or "status!=blurred".
     person_from
         A regular expression, whose first group finds the person in a face's name.
+    bands
+        Cuts a number or a time into groups, such as "age=30,60" or "time=month".
     encoding
         The text files' encoding, as for `audit`.
     seed

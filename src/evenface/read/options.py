@@ -55,6 +55,9 @@ class ReadOptions:
     where: tuple[str, ...] = ()
     person_from: str | None = None
     no_score: tuple[str, ...] = ()
+    bands: tuple[str, ...] = ()
+    roles: str | None = None
+    attempt: tuple[str, ...] = ()
     seed: int = 0
 
     @classmethod

@@ -1,0 +1,91 @@
+"""What `audit` returns: the figures, with their words, pages and files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from evenface.auditing.options import AuditOptions, audit_options
+from evenface.auditing.report.tables import TABLES, audit_tables
+from evenface.auditing.result import Audit
+from evenface.read.options import PathLike
+from evenface.render.result import Result
+
+_THUMBNAIL_PIXELS = 96
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class AuditResult(Result, Audit):
+    """What `audit` returns.
+
+    Attributes
+    ----------
+    systems
+        Each system's operating points, curves and worst errors.
+    headline
+        The index of the operating point that the verdict leads with.
+    attribute
+        What the groups are by.
+    impostors
+        Which impostor pairs were counted.
+    differences
+        Between systems that share pairs.
+    gate
+        The rules' outcome, or None.
+    skin_tones
+        Where the faces table has `ita`, else None.
+
+    Examples
+    --------
+    >>> result = evenface.audit("out/inputs/scores.csv", fmr=0.01, gate="fmr_max_min<=2")
+    >>> fnmr = result.systems[0].operating_points[result.headline].overall.fnmr
+    >>> result.save("audit")
+    """
+
+    _TABLES = tuple(TABLES)
+    _DOCUMENTS = ("report.html", "summary.md", "rerun.toml")
+
+    _options: AuditOptions = field(compare=False)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return audit_tables(self)
+
+    def summary(self) -> str:
+        from evenface.auditing.report.verdict import verdict
+
+        return verdict(self)
+
+    def save(self, folder: PathLike) -> None:
+        """Write report.html, summary.md, the JSON, the tables and rerun.toml into `folder`."""
+        outputs = self._outputs(folder, self._read)
+        rerun = self._options.as_toml(outputs.folder)
+        outputs.write(self._files() | ({} if rerun is None else {"rerun.toml": rerun}))
+
+    @classmethod
+    def _check_folder(cls, folder: PathLike, arguments: Mapping[str, Any]) -> None:
+        options = audit_options(arguments, arguments.get("config"))
+        super()._check_folder(folder, {**arguments, **vars(options)})
+
+    @staticmethod
+    def _check_wording(options: AuditOptions) -> None:
+        """Refuses, before the work, what is wrong with `rename` and `about`."""
+
+    def _in_words(self) -> Audit:
+        """With its groups named as pages name them."""
+        return self
+
+    def _documents(self) -> dict[str, str | bytes]:
+        from evenface.auditing.report.page import audit_html, audit_markdown
+
+        photos = self._options.photos
+        thumbnails = None if photos is None else self._thumbnails(photos)
+        return {"report.html": audit_html(self, thumbnails), "summary.md": audit_markdown(self)}
+
+    def _thumbnails(self, photos: PathLike) -> dict[str, bytes]:
+        from evenface.photos.images import thumbnail
+
+        worst = [system.worst for system in self.systems if system.worst]
+        pairs = [pair for each in worst for pair in (*each.false_matches, *each.false_non_matches)]
+        faces = dict.fromkeys(face for pair in pairs for face in pair.faces or ())
+        return {face: image for face in faces if (image := thumbnail(photos, face, _THUMBNAIL_PIXELS))}
