@@ -75,12 +75,6 @@ def test_an_audit_of_another_pipeline_is_refused(tmp_path, crowd, fixes, audited
     assert not path.exists()
 
 
-def test_a_mitigation_of_scores_is_refused(tmp_path, crowd):
-    fix = evenface.fit(crowd.vectors, faces=crowd.faces, method="cohort")
-    with pytest.raises(InputError, match="no vectors to give"):
-        evenface.enroll(tmp_path / "g.db", crowd.vectors, faces=crowd.faces, mitigation=fix)
-
-
 def test_adding_a_face_never_moves_the_threshold(gallery, crowd):
     with pytest.raises(InputError, match=r"threshold is 0.5, not 0.1"):
         evenface.enroll(gallery, crowd.vectors[1], person="ada", threshold=0.1)

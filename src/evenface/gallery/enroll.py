@@ -1,7 +1,7 @@
 """`enroll`: add faces to a gallery, which records the pipeline that made them and its threshold."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 from typing import Literal
@@ -126,7 +126,8 @@ def enroll(
     threshold
         A cosine, in place of an audit.
     mitigation
-        De-bias with this one: the same in every call.
+        De-bias with this one: the same in every call. One that adjusts scores leaves the stored vectors
+        as they are; group-threshold also stores each face's group, from `faces`.
     detector
         For photos, as for `embed`.
     encoder
@@ -161,7 +162,7 @@ def enroll(
 
     def thresholds_for(pipeline: Pipeline) -> Thresholds | None:
         if audited:
-            return audited_thresholds(*audited, pipeline, system, fmr)
+            return _of_embeddings(audited_thresholds(*audited, pipeline, system, fmr), pipeline)
         return None if threshold is None else typed_thresholds(threshold)
 
     fitted = open_gallery_mitigation(mitigation)
@@ -182,14 +183,44 @@ def enroll(
         raise InputError("the encoder's name is not UTF-8, so a gallery cannot keep it", "Give it another.")
     people = _people(offered, person)
     vectors = offered.vectors()[offered.found]
-    thresholds = thresholds_for(offered.pipeline)
+    thresholds, groups = thresholds_for(offered.pipeline), _groups(offered)
     with open_store(gallery, "create") as store:
+        if groups is not None and store.is_new():
+            store.keep_groups()
         recorded = Settings(offered.pipeline, None) if store.is_new() else store.settings()
         findings = check_pipeline(recorded.pipeline, offered.pipeline)
         check_thresholds(recorded.thresholds, thresholds)
         store.record(settings := Settings(recorded.pipeline, thresholds or recorded.thresholds))
-        added = store.add(people, vectors)
-        return _result(settings, store.counts(), added, offered, findings)
+        added = store.add(people, vectors, groups)
+        return _result(settings, store.counts(), added, offered, (*findings, *_unhidden(offered)))
+
+
+def _of_embeddings(thresholds: Thresholds, pipeline: Pipeline) -> Thresholds:
+    """An audit with a mitigation was of embeddings, though it calls adjusted cosines scores."""
+    kept = (each for each in thresholds.caveats if each.code != "threshold-from-scores")
+    return replace(thresholds, caveats=tuple(kept)) if pipeline.mitigation else thresholds
+
+
+def _groups(offered: Offered) -> list[str | None] | None:
+    """Each found face's group, if the mitigation needs it."""
+    fitted = offered.adjuster
+    if not (fitted and fitted.recipe.needs_groups):
+        return None
+    groups = list(compress(offered.groups() or (), offered.found))
+    if not any(groups):
+        raise fitted.groups_needed(f"Give --faces TABLE, with the columns: {', '.join(fitted.attributes)}.")
+    return groups
+
+
+def _unhidden(offered: Offered) -> tuple[Finding, ...]:
+    if (fitted := offered.adjuster) is None:
+        return ()
+    labels = ", and each face's group" if fitted.recipe.needs_groups else ""
+    message = (
+        f"{fitted.method} adjusts scores and hides nothing: the gallery stores the encoder's own "
+        f"embeddings{labels}."
+    )
+    return (Finding("embeddings-unchanged", "warning", message), *offered.group_findings())
 
 
 def _audit_json(audit: PathLike | Result) -> tuple[bytes, object]:

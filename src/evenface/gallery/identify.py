@@ -9,12 +9,14 @@ import polars as pl
 from evenface.core.arguments import verb
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
+from evenface.core.provenance import Component
 from evenface.gallery.inputs import PhotoOptions, offer, open_gallery_mitigation
 from evenface.gallery.search import nearest
 from evenface.gallery.settings import check_pipeline
 from evenface.gallery.store import Gallery
 from evenface.gallery.thresholds import Choice, choose_threshold, typed_thresholds
 from evenface.mitigate.files import MitigationSource
+from evenface.mitigate.methods import METHODS
 from evenface.photos.embed import Encoder
 from evenface.photos.embedded import photos_of_pattern
 from evenface.read.options import PathLike, Source
@@ -155,7 +157,8 @@ def identify(
     Raises
     ------
     InputError
-        If the gallery is empty, or has no threshold or another encoder or mitigation.
+        If the gallery is empty, or has no threshold, another encoder or mitigation, or a mitigation
+        that adjusts scores.
 
     Examples
     --------
@@ -172,12 +175,13 @@ def identify(
     people = templates.people
     if not people:
         raise InputError("the gallery is empty", "Enrol someone first.", file=os.fspath(gallery))
+    fitted = open_gallery_mitigation(mitigation)
+    _refuse_score_method(settings.pipeline.mitigation, gallery)
     if threshold is None:
         choice = choose_threshold(settings.thresholds, len(people), fpir)
     else:
         choice = Choice(float(threshold), None, typed_thresholds(threshold).caveats)
     options = PhotoOptions(detector, encoder, models, flip)
-    fitted = open_gallery_mitigation(mitigation)
     offered = offer(gallery, photos_of_pattern(source), faces, fitted, options, encoding)
     findings = check_pipeline(settings.pipeline, offered.pipeline)
 
@@ -197,3 +201,14 @@ def identify(
         searches=tuple(searches),
         findings=(*choice.findings, *findings, *offered.findings),
     )
+
+
+def _refuse_score_method(mitigation: Component | None, gallery: PathLike) -> None:
+    if mitigation and mitigation.name in METHODS and METHODS[mitigation.name].map is None:
+        raise InputError(
+            f"this gallery's mitigation, {mitigation.name}, adjusts the scores of pairs, and an audit cannot "
+            "measure a search with those, so no threshold is known to keep strangers out",
+            "Check a claimed identity with `evenface verify`, or enrol with a method that maps vectors, such "
+            "as transport.",
+            file=os.fspath(gallery),
+        )

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from evenface.core.vectors import unit_rows
 from evenface.gallery.settings import Pipeline
 from evenface.gallery.store import open_store
 from evenface.mitigate.files import MitigationSource, open_mitigation
-from evenface.mitigate.mitigation import Mitigation
+from evenface.mitigate.mitigation import Mitigation, unfitted_groups
 from evenface.photos.callables import checked_callable
 from evenface.photos.embed import Encoder, embed
 from evenface.photos.embedded import embedded_folder, encoder_of, table_for, vectors_and_faces
@@ -62,10 +63,30 @@ class Offered:
         return ~np.isnan(self.raw[:, 0])
 
     def vectors(self) -> Floats:
-        """Unit float32 rows, de-biased if there is a mitigation; NaN where there is no face."""
+        """Unit float32 rows, de-biased if a mitigation maps vectors; NaN where there is no face."""
         if self.mitigation:
             return self.mitigation[0].transform(self.raw)
         return unit_rows(self.raw)
+
+    @property
+    def adjuster(self) -> Mitigation | None:
+        """The mitigation, if it is one that adjusts scores."""
+        return self.mitigation[0] if self.mitigation and self.mitigation[0].adjusts_scores else None
+
+    def groups(self) -> list[str | None] | None:
+        """Each face's group, or None where it is unknown, if the mitigation needs them and a table says."""
+        fitted = self.adjuster
+        if not (fitted and fitted.recipe.needs_groups and self.table):
+            return None
+        for columns in (fitted.attributes, ("group",)):
+            if all(self.table.find(name) for name in columns):
+                rows = zip(*map(self._column, columns), strict=True)
+                names = ("/".join(part or "" for part in row) for row in rows)
+                return [name if name in fitted.groups else None for name in names]
+        return None
+
+    def group_findings(self) -> tuple[Finding, ...]:
+        return unfitted_groups(list(compress(self.groups() or (), self.found)).count(None))
 
     def names(self) -> list[str]:
         return [name or f"row {row}" for row, name in enumerate(self._column(*headers.FACE), 1)]
@@ -109,7 +130,6 @@ def open_gallery_mitigation(source: MitigationSource | None) -> tuple[Mitigation
     if source is None:
         return None
     mitigation, file = open_mitigation(source)
-    mitigation.check_maps_vectors(file.name)
     return mitigation, Component(mitigation.method, f"sha256:{file.sha256}")
 
 

@@ -1,5 +1,6 @@
-"""What a gallery records beside its faces, and the checks against it. Thresholds are cosines.
+"""What a gallery records beside its faces, and the checks against it.
 
+Thresholds are cosines, or the scores of a mitigation that adjusts them.
 Vectors from different pipelines give scores that mean nothing, so they are never compared.
 """
 
@@ -70,7 +71,7 @@ def check_pipeline(recorded: Pipeline, offered: Pipeline) -> tuple[Finding, ...]
 
 def check_mitigation(recorded: Component | None, offered: Component | None) -> None:
     if recorded and not offered:
-        problem = f"the gallery holds vectors de-biased by {recorded}"
+        problem = f"the gallery was made with the mitigation {recorded}"
         raise InputError(problem, "Give that file with --mitigation.")
     if offered and not recorded:
         remedy = "Leave out --mitigation, or enrol everyone again in a new gallery."

@@ -1,4 +1,7 @@
-"""The gallery file: one row of settings, and a unit float32 vector for each enrolled face."""
+"""The gallery file: one row of settings, and a unit float32 vector for each enrolled face.
+
+Only a gallery whose mitigation needs each face's group has the further column `faces.group_name`.
+"""
 
 import hashlib
 import json
@@ -85,11 +88,19 @@ class Store:
         ).fetchone()
         return people, faces
 
-    def add(self, people: Sequence[str], vectors: Floats) -> int:
+    def keep_groups(self) -> None:
+        self.connection.execute("ALTER TABLE faces ADD COLUMN group_name TEXT")
+
+    def add(self, people: Sequence[str], vectors: Floats, groups: Sequence[str | None] | None = None) -> int:
         """How many were new: a vector that its person already has is skipped, so a rerun is harmless."""
         blobs = (row.tobytes() for row in vectors.astype(_STORED, copy=False))
         rows = ((person, _digest(blob), blob) for person, blob in zip(people, blobs, strict=True))
-        return self.connection.executemany("INSERT OR IGNORE INTO faces VALUES (?, ?, ?)", rows).rowcount
+        if groups is None:
+            return self.connection.executemany("INSERT OR IGNORE INTO faces VALUES (?, ?, ?)", rows).rowcount
+        grouped = ((*row, group) for row, group in zip(rows, groups, strict=True))
+        return self.connection.executemany(
+            "INSERT OR IGNORE INTO faces VALUES (?, ?, ?, ?)", grouped
+        ).rowcount
 
     def has(self, person: str) -> bool:
         return (
@@ -99,12 +110,20 @@ class Store:
     def remove(self, person: str) -> int:
         return self.connection.execute("DELETE FROM faces WHERE person = ?", [person]).rowcount
 
-    def template(self, person: str) -> Floats:
+    def faces(self, person: str) -> Floats:
         query = "SELECT person, digest, vector FROM faces WHERE person = ? ORDER BY digest"
         rows = self.connection.execute(query, [person]).fetchall()
         if not rows:
             raise not_enrolled([person])
-        template: Floats = _means(_vectors(rows), [0])[0]
+        return _vectors(rows)
+
+    def groups(self, person: str) -> list[str | None]:
+        """In the order of `faces`."""
+        query = "SELECT group_name FROM faces WHERE person = ? ORDER BY digest"
+        return [group for (group,) in self.connection.execute(query, [person])]
+
+    def template(self, person: str) -> Floats:
+        template: Floats = _means(self.faces(person), [0])[0]
         return template
 
     def templates(self) -> Templates:

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from evenface.core.arguments import verb
+from evenface.core.arrays import Floats
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.core.vectors import dot_rows
-from evenface.gallery.inputs import PhotoOptions, offer, open_gallery_mitigation
+from evenface.gallery.inputs import Offered, PhotoOptions, offer, open_gallery_mitigation
 from evenface.gallery.settings import check_pipeline
-from evenface.gallery.store import open_store
+from evenface.gallery.store import Store, open_store
 from evenface.mitigate.files import MitigationSource
+from evenface.mitigate.mitigation import Mitigation
 from evenface.photos.embed import Encoder
 from evenface.photos.embedded import photos_of_pattern
 from evenface.read.options import PathLike, Source
@@ -40,7 +43,7 @@ class VerifyResult(Result):
     decisions
         Each face's claim, status, score and match.
     threshold
-        The cosine needed.
+        The score needed.
     target_fmr
         The FMR that it was set for, if any.
 
@@ -97,7 +100,8 @@ def verify(
 ) -> VerifyResult:
     """Compare each face with the person it claims to be, at the gallery's threshold.
 
-    The score is the mean cosine to that person's enrolled faces.
+    The score is the mean cosine to that person's enrolled faces. With a mitigation that adjusts scores,
+    it is the mean of the adjusted scores.
 
     Parameters
     ----------
@@ -108,7 +112,8 @@ def verify(
     person
         Whom the faces claim to be. Default: as `faces` or the folders say.
     faces
-        A table with a row for each embedding: `person`, `face`.
+        A table with a row for each embedding: `person`, `face`. For group-threshold it may give the face's
+        attributes; without them, a face counts as in the group of the person it claims to be.
     mitigation
         The one that the gallery was enrolled with, if any.
     detector
@@ -147,15 +152,16 @@ def verify(
     with open_store(gallery, "read") as store:
         settings = store.settings()
         findings = check_pipeline(settings.pipeline, offered.pipeline)
-        templates = {claim: store.template(claim) for claim in dict.fromkeys(claims)}
+        adjuster = offered.adjuster
+        scores = _adjusted(store, offered, claims, adjuster) if adjuster else _cosines(store, offered, claims)
     if (thresholds := settings.thresholds) is None:
         remedy = "Set one with `evenface enroll GALLERY --audit audit.json`."
         raise InputError("the gallery has no threshold", remedy, file=gallery)
 
     decisions = []
-    columns = (offered.names(), claims, offered.statuses(), offered.vectors(), offered.found)
-    for name, claim, status, vector, found in zip(*columns, strict=True):
-        score = float(dot_rows(templates[claim], vector)) if found else None
+    columns = (offered.names(), claims, offered.statuses(), scores.tolist(), offered.found)
+    for name, claim, status, mean, found in zip(*columns, strict=True):
+        score = mean if found else None
         decisions.append(
             Decision(name, claim, status, score, score is not None and score >= thresholds.verification)
         )
@@ -163,5 +169,29 @@ def verify(
         threshold=thresholds.verification,
         target_fmr=thresholds.target_fmr,
         decisions=tuple(decisions),
-        findings=(*findings, *offered.findings, *thresholds.caveats),
+        findings=(*findings, *offered.findings, *offered.group_findings(), *thresholds.caveats),
     )
+
+
+def _cosines(store: Store, offered: Offered, claims: list[str]) -> Floats:
+    templates = {claim: store.template(claim) for claim in dict.fromkeys(claims)}
+    pairs = zip(claims, offered.vectors(), strict=True)
+    return np.array([dot_rows(templates[claim], vector) for claim, vector in pairs])
+
+
+def _adjusted(store: Store, offered: Offered, claims: list[str], mitigation: Mitigation) -> Floats:
+    """Adjusted scores are not linear in the faces, so each enrolled face is scored apart."""
+    vectors, groups, means = offered.vectors(), offered.groups(), np.empty(len(claims))
+    claimants: dict[str, list[int]] = {}
+    for row, claim in enumerate(claims):
+        claimants.setdefault(claim, []).append(row)
+    for claim, rows in claimants.items():
+        enrolled, names = store.faces(claim), None
+        if mitigation.recipe.needs_groups:
+            names = store.groups(claim)
+            claimed = next(filter(None, names), None)
+            names = [*(groups[row] if groups else claimed for row in rows), *names]
+        pairs = np.argwhere(np.ones((len(rows), len(enrolled)))) + np.array([0, len(rows)])
+        scores = mitigation.scores(np.concatenate([vectors[rows], enrolled]), pairs, names)
+        means[rows] = scores.reshape(len(rows), -1).mean(axis=1)
+    return means

@@ -1,4 +1,4 @@
-"""The mitigations that map vectors, as a scikit-learn transformer."""
+"""A mitigation in Python: a scikit-learn transformer, which also scores pairs."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from evenface.core.arguments import checked
 from evenface.core.arrays import Floats
@@ -28,7 +28,8 @@ _NOT_ATTRIBUTES = ("person", "face", "fold")
 class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer that maps embeddings so that groups score alike and are harder to read.
 
-    After `fit`, `findings_` holds what the fit had to report.
+    After `fit`, `findings_` holds what the fit had to report. `load` opens any mitigation file, and
+    `score_pairs` scores with it, even if its method adjusts scores and has no vectors to give.
 
     Parameters
     ----------
@@ -70,7 +71,8 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         if method_named(checked("method", self.method, str)).map is None:
             raise InputError(
                 f"{self.method} adjusts scores, so it cannot transform vectors",
-                "Choose transport, subspace, adversarial or leace, or use evenface.fit and evenface.audit.",
+                "Choose transport, subspace, adversarial or leace. Or fit it with evenface.fit, and score "
+                "with Debiaser.load(result).score_pairs(a, b).",
             )
         vectors = validate_data(self, X, **_ACCEPTED)
         faces = _faces(y if group is None else group, person)
@@ -85,15 +87,46 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         check_is_fitted(self)
         return apply(self, validate_data(self, X, reset=False, **_ACCEPTED)).vectors
 
+    def score_pairs(self, a: Any, b: Any, *, group_a: Any = None, group_b: Any = None) -> Any:
+        """The scores that `audit` gives with this mitigation, so that its threshold holds for them.
+
+        It returns a float for two vectors, and otherwise an array with a score for each row. A face that is
+        NaN scores NaN.
+
+        Parameters
+        ----------
+        a
+            The encoder's own embedding of a face, or a row for each pair.
+        b
+            The other face of each pair. One vector, on either side, is set against every row of the other.
+        group_a
+            For group-threshold alone: the group of `a`, or of each of its rows, as `fit` named it, such as
+            "female/asian". A face whose group is None keeps the global threshold.
+        group_b
+            The same for `b`. Default: the group of `a`.
+        """
+        fitted = self.mitigation
+        first, second = _rows(a, "a", fitted), _rows(b, "b", fitted)
+        if len(first) != len(second) and 1 not in (len(first), len(second)):
+            problem = f"a has {len(first):,} rows, and b {len(second):,}"
+            raise InputError(problem, "Give a row of each for every pair, or one vector on one side.")
+        first, second = np.broadcast_arrays(first, second)
+        groups = None
+        if fitted.recipe.needs_groups:
+            sides = (group_a, group_a if group_b is None else group_b)
+            groups = [name for side in sides for name in _group_names(side, len(first), fitted)]
+        rows = np.arange(2 * len(first)).reshape(2, -1).T
+        scores = fitted.scores(np.concatenate([first, second]), rows, groups)
+        return float(scores[0]) if np.ndim(a) == np.ndim(b) == 1 else scores
+
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write `file`, the .safetensors file that `evenface fit` would."""
         write_mitigation(Path(checked("file", file, PathLike)), mitigation_bytes(self.mitigation), ())
 
     @classmethod
     def load(cls, mitigation: MitigationSource) -> Self:
-        """A fitted transformer, from a `mitigation` file or the result of `evenface.fit`."""
-        fitted, source = open_mitigation(mitigation)
-        fitted.check_maps_vectors(source.name)
+        """From a `mitigation` file or the result of `evenface.fit`, whatever its method."""
+        fitted, _ = open_mitigation(mitigation)
         debiaser = cls(
             fitted.method, budget=fitted.settings.get("budget"), seed=int(fitted.settings.get("seed", 0))
         )
@@ -116,6 +149,27 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _rows(given: Any, name: str, fitted: Mitigation) -> Floats:
+    try:
+        rows: Floats = check_array(np.atleast_2d(given), **_ACCEPTED)
+    except (TypeError, ValueError) as error:
+        problem = f"{name} is no embedding, nor rows of them ({str(error).splitlines()[0]})"
+        raise InputError(problem, "Give finite numbers, and NaN for a face that was not found.") from error
+    fitted.check_dimension(rows.shape[1])
+    return rows
+
+
+def _group_names(given: Any, pairs: int, fitted: Mitigation) -> list[str | None]:
+    if given is None:
+        raise fitted.groups_needed("Give group_a, and group_b if it differs.")
+    names = [None if _blank(name) else str(name) for name in np.asarray(given, object).ravel()]
+    if len(names) not in (1, pairs):
+        raise InputError(f"there are {len(names):,} groups for {pairs:,} pairs", "Give one, or one a pair.")
+    if unknown := set(filter(None, names)) - set(fitted.groups):
+        raise fitted.groups_needed(f"For {min(unknown)!r}, give None to keep the global threshold.")
+    return names if len(names) == pairs else names * pairs
 
 
 def _faces(group: Any, person: Any) -> pl.DataFrame:

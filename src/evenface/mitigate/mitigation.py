@@ -1,6 +1,6 @@
 """A fitted mitigation, and how it is applied."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from evenface.core.estimates import Finding
 from evenface.core.vectors import unit, unit_rows
 from evenface.mitigate.method import Method, Tensors
 from evenface.mitigate.people import People
-from evenface.scoring.similarity import Adjustment
+from evenface.scoring.similarity import Adjustment, Scorer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +47,10 @@ class Mitigation:
         if self.adjusts_scores:
             raise InputError(
                 f"{self.method} adjusts the scores of pairs, so it has no vectors to give",
-                "See its effect with `evenface audit --mitigation FILE`, or fit a method that maps "
-                "vectors, such as transport.",
+                "Keep the embeddings as they are, and score with this file: give it as --mitigation to "
+                "`evenface audit`, `enroll` and `verify`, or in Python call "
+                "`evenface.Debiaser.load(FILE).score_pairs(a, b)`. For new vectors or an ONNX model, fit a "
+                "method that maps vectors, such as transport.",
                 file=file,
             )
 
@@ -63,10 +65,24 @@ class Mitigation:
 
     def adjustment(self, vectors: Floats, faces: Faces) -> Adjustment:
         """What turns the cosines of these faces into this method's scores."""
+        return self._adjustment(vectors, self._group_of(faces) if self.recipe.needs_groups else None)
+
+    def _adjustment(self, vectors: Floats, group: Ints | None) -> Adjustment:
         if self.recipe.adjust is None:
             raise ValueError(f"{self.method} maps vectors: use transform")
-        group = self._group_of(faces) if self.recipe.needs_groups else np.full(len(vectors), MISSING)
+        group = np.full(len(vectors), MISSING) if group is None else group
         return self.recipe.adjust(self.tensors, np.nan_to_num(self.transform(vectors), copy=False), group)
+
+    def scores(self, vectors: Floats, rows: Ints, groups: Sequence[str | None] | None = None) -> Floats:
+        """The score of each pair of `rows`, as an audit gives it. `groups` names each vector's group."""
+        if not self.adjusts_scores:
+            return Scorer.of(self.transform(vectors)).pairs(rows)
+        place = {name: index for index, name in enumerate(self.groups)}
+        group = None if groups is None else np.array([place.get(name or "", MISSING) for name in groups])
+        return Scorer.of(vectors, adjustment=self._adjustment(vectors, group)).pairs(rows)
+
+    def groups_needed(self, remedy: str) -> InputError:
+        return InputError(f"{self.method} needs each face's group, one of: {', '.join(self.groups)}", remedy)
 
     def fitted_on(self, faces: Faces) -> Bools:
         """For each face, whether its person, by name, was among those fitted on."""
@@ -83,12 +99,8 @@ class Mitigation:
                 "judge it on people it has not seen, or use `evenface compare`."
             )
             findings.append(Finding("fitted-people", "warning", message))
-        if self.recipe.needs_groups and (unknown := int((self._group_of(faces) == MISSING).sum())):
-            message = (
-                f"{unknown:,} faces are in none of the groups that the mitigation was fitted on, "
-                "and keep the global threshold."
-            )
-            findings.append(Finding("unfitted-groups", "warning", message))
+        if self.recipe.needs_groups:
+            findings += unfitted_groups(int((self._group_of(faces) == MISSING).sum()))
         return tuple(findings)
 
     def _group_of(self, faces: Faces) -> Ints:
@@ -116,3 +128,11 @@ class Mitigation:
                 f"Give the attributes that it was fitted with: {flags}.",
             )
         return group
+
+
+def unfitted_groups(faces: int) -> tuple[Finding, ...]:
+    message = (
+        f"{faces:,} faces are in none of the groups that the mitigation was fitted on, "
+        "and keep the global threshold."
+    )
+    return (Finding("unfitted-groups", "warning", message),) if faces else ()
