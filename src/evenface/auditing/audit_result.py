@@ -1,7 +1,8 @@
 """What `audit` returns: the figures, with their words, pages and files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -10,6 +11,7 @@ from evenface.auditing.options import AuditOptions, audit_options
 from evenface.auditing.report.tables import TABLES, audit_tables
 from evenface.auditing.result import Audit
 from evenface.read.options import PathLike
+from evenface.render.exhibits import Exhibits
 from evenface.render.result import Result
 
 _THUMBNAIL_PIXELS = 96
@@ -74,6 +76,11 @@ class AuditResult(Result, Audit):
     def _in_words(self) -> Audit:
         """With its groups named as pages name them."""
         return self
+
+    def _exhibits(self) -> Callable[..., Exhibits]:
+        from evenface.auditing.report.plots import exhibits
+
+        return partial(exhibits, self)
 
     def _documents(self) -> dict[str, str | bytes]:
         from evenface.auditing.report.page import audit_html, audit_markdown

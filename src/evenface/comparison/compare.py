@@ -1,7 +1,8 @@
 """`compare`: which mitigation works here, judged on people that it was not fitted on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import NormalDist, fmean
 from typing import Any
 
@@ -31,6 +32,7 @@ from evenface.metrics.support import headline as lead_target
 from evenface.mitigate.methods import METHODS
 from evenface.read.options import Names, ReadOptions, Roles, Source
 from evenface.render import page
+from evenface.render.exhibits import Exhibits
 from evenface.render.result import Result
 
 _RULES = {
@@ -81,6 +83,11 @@ class CompareResult(Result, Comparison):
 
     def summary(self) -> str:
         return "\n".join(wording.summary(self))
+
+    def _exhibits(self) -> Callable[..., Exhibits]:
+        from evenface.comparison.report.plots import exhibits
+
+        return partial(exhibits, self)
 
     def _documents(self) -> dict[str, str | bytes]:
         return {"report.html": page.html(document(self))}

@@ -1,7 +1,8 @@
 """`probe`: what fresh attackers can read from embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,7 @@ from evenface.mitigate.files import MitigationSource, open_mitigation
 from evenface.mitigate.mitigation import Mitigation
 from evenface.read.options import Names, ReadOptions, Roles, Source
 from evenface.render import page
+from evenface.render.exhibits import Exhibits
 from evenface.render.result import Result
 
 
@@ -63,6 +65,11 @@ class ProbeResult(Result, Probe):
 
     def summary(self) -> str:
         return "\n".join(wording.summary(self))
+
+    def _exhibits(self) -> Callable[..., Exhibits]:
+        from evenface.leakage.report.plots import exhibits
+
+        return partial(exhibits, self)
 
     def _documents(self) -> dict[str, str | bytes]:
         return {"report.html": page.html(document(self))}

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
 from html import escape
 from pathlib import Path
@@ -14,6 +14,7 @@ from evenface.core.arguments import checked, inputs_in
 from evenface.core.errors import InputError
 from evenface.core.outputs import Outputs
 from evenface.core.plain import plain
+from evenface.render.exhibits import Exhibits
 
 
 class Result:
@@ -47,6 +48,10 @@ class Result:
     def _documents(self) -> dict[str, str | bytes]:
         """What `save` writes beside the JSON and the tables, by file name."""
         return {}
+
+    def _exhibits(self) -> Callable[..., Exhibits]:
+        """What makes the named plots and tables. Its keywords are those of `plot` and `to_latex`."""
+        return lambda: Exhibits()
 
     def to_dict(self) -> dict[str, Any]:
         """The result as its JSON has it."""
