@@ -8,8 +8,8 @@ from evenface._version import __version__
 from evenface.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evenface.auditing.audit import AuditResult as AuditResult
     from evenface.auditing.audit import audit as audit
+    from evenface.auditing.audit_result import AuditResult as AuditResult
     from evenface.auditing.check import CheckResult as CheckResult
     from evenface.auditing.check import check as check
     from evenface.auditing.result import Gate as Gate
@@ -54,7 +54,8 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `evenface --help` imports nothing heavy.
 _PUBLIC = {
-    "auditing.audit": "AuditResult audit",
+    "auditing.audit": "audit",
+    "auditing.audit_result": "AuditResult",
     "auditing.check": "CheckResult check",
     "auditing.result": "Gate GateCheck",
     "comparison.compare": "CompareResult compare",

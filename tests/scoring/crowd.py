@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from evenface.core.data import Faces, Labels
+from evenface.scoring.all_pairs.blocks import blocks_of
 from evenface.scoring.all_pairs.impostors import AllPairs, Budget
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.runner import PassRunner
@@ -67,7 +68,7 @@ class Crowd:
         )
 
     def layout(self):
-        return Layout(self.faces, self.found, self.fold, 3, **self.options)
+        return Layout(self.faces, self.found, self.fold, 3, blocks_of(self.faces, **self.options))
 
     def all_pairs(self, budget, counting, seed=0):
         return AllPairs(self.scorer, self.layout(), counting, PassRunner(in_turn), seed, budget)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from evenface.scoring import all_pairs
+from evenface.scoring.all_pairs.blocks import blocks_of
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.passes import (
     CountPass,
@@ -46,7 +47,7 @@ def test_the_layout_knows_who_meets_whom_and_how_often(across, ungrouped):
 def test_without_groups_all_faces_are_in_one():
     people = crowd()
     faces = replace(people.faces, group=None)
-    layout = Layout(faces, people.found, people.fold, 3, across=True, ungrouped=False)
+    layout = Layout(faces, people.found, people.fold, 3, blocks_of(faces, across=True, ungrouped=False))
     assert layout.person_index.group_pairs.tolist() == [[0, 0]]
     assert layout.trials(people.found).counts.sum() == 2 * people.scored.sum()
     jobs = list(layout.jobs(np.ones(1, bool), 9))

@@ -149,7 +149,7 @@ def audit(
     photos
         Show the worst errors' photos, from this folder.
     rename
-        Words for groups on pages and in the terminal, such as `{"AF": "Asian women"}`. The JSON keeps the input's.
+        What pages and the terminal call groups, such as `{"AF": "Asian women"}`. JSON keys stay.
     about
         A TOML file of what only you know of the system and the test, for the statement.
     verbose

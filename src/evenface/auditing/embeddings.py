@@ -12,6 +12,7 @@ from evenface.metrics.criteria import Criteria, Units
 from evenface.metrics.error_kind import membership
 from evenface.metrics.fmr_matrix import MOST_GROUPS
 from evenface.metrics.identification.search import identification
+from evenface.scoring.all_pairs.blocks import blocks_of
 from evenface.scoring.all_pairs.impostors import AllPairs, Budget
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.runner import PassRunner
@@ -77,7 +78,7 @@ def all_pair_trials(
         group = None if faces.group is None else faces.group.codes
         dealt = folds_by_person(faces.person.codes, group, FOLDS, criteria.seed)
         fold = Labels(dealt, tuple(str(number + 1) for number in range(FOLDS)))
-    rows = genuine_rows(faces.person.codes)
+    rows = genuine_rows(faces.person.codes, faces.roles)
     genuine = PairList(pairs_of(faces, rows, fold), criteria.seed).protocol(scorer.pairs(rows)).genuine
     drawn = accuracy_rows(faces, fold.codes, within=not every, seed=criteria.seed)
     protocol = PairList(pairs_of(faces, drawn, fold), criteria.seed).protocol(scorer.pairs(drawn))
@@ -86,13 +87,24 @@ def all_pair_trials(
         f"drawn inside {len(fold.names)} {'folds by person' if given is None else 'given folds'}"
     )
     found, across = ~np.isnan(scorer.squares), every or len(groups) <= MOST_GROUPS
-    layout = Layout(faces, found, fold.codes, len(fold.names), across=across, ungrouped=every)
+    layout = Layout(
+        faces, found, fold.codes, len(fold.names), blocks_of(faces, across=across, ungrouped=every)
+    )
     counting = membership(
-        layout.person_index.group_pairs, len(groups), across=every, ungrouped=every, both=True
+        layout.person_index.group_pairs, len(groups), across=every, ungrouped=every, both=False
     )[0]
     impostors = AllPairs(scorer, layout, counting, pass_runner, criteria.seed, budget)
     protocol = replace(protocol, description=description)
-    return Trials(impostors, genuine, protocol, groups, fold.names, faces.person, all_pairs=True)
+    return Trials(
+        impostors,
+        genuine,
+        protocol,
+        groups,
+        fold.names,
+        faces.person,
+        all_pairs=True,
+        roles=faces.roles is not None,
+    )
 
 
 def _with_searches(measured: AuditedSystem, scorer: Scorer, faces: Faces, seed: int) -> AuditedSystem:

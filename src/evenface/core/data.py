@@ -15,7 +15,7 @@ MISSING = -1
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Text values as int32 codes into `names`, which are sorted. MISSING marks a blank."""
+    """Text values as int32 codes into `names`, which are sorted (bands by size). MISSING is a blank."""
 
     codes: Ints
     names: tuple[str, ...]
@@ -30,8 +30,24 @@ def _take(labels: Labels | None, rows: Ints | Bools) -> Labels | None:
 
 
 @dataclass(frozen=True, eq=False)
+class FaceRoles:
+    """Which faces are probes. Only a probe and a reference meet; an attempt's attributes are its probe's.
+
+    A reference of personal group k, meeting a probe of group g, is therefore of group `meeting[g, k]`. The
+    last row and column are for blanks.
+    """
+
+    probe: Bools
+    meeting: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Faces:
-    """One row for each embedding. `person` is never blank; `group` crosses the chosen `attributes`."""
+    """One row for each embedding. `person` is never blank; `group` crosses the chosen `attributes`.
+
+    Where some of them describe an attempt, `personal` crosses only the others. `stratum` is the covariate
+    that rates are adjusted for.
+    """
 
     person: Labels
     face: Labels | None = None
@@ -41,6 +57,9 @@ class Faces:
     status: Labels | None = None
     ita: Floats | None = None
     row: Ints | None = None  # in the table as it was read, once some faces have been left out
+    personal: Labels | None = None
+    stratum: Labels | None = None
+    roles: FaceRoles | None = None
 
     def __len__(self) -> int:
         return len(self.person.codes)
@@ -55,6 +74,21 @@ class Faces:
             status=_take(self.status, rows),
             ita=None if self.ita is None else self.ita[rows],
             row=(np.arange(len(self)) if self.row is None else self.row)[rows],
+            personal=_take(self.personal, rows),
+            stratum=_take(self.stratum, rows),
+            roles=self.roles and replace(self.roles, probe=self.roles.probe[rows]),
+        )
+
+    def paired(self, rows: Ints) -> "Pairs":
+        """The pairs of these rows, of shape (pairs, 2), with their people and groups."""
+        person = self.person.take(rows)
+        return Pairs(
+            person.codes[:, 0] == person.codes[:, 1],
+            person,
+            _take(self.group, rows),
+            _take(self.face, rows),
+            personal=_take(self.personal, rows),
+            stratum=_take(self.stratum, rows),
         )
 
 
@@ -74,7 +108,7 @@ class Pairs:
     """Listed pairs. `person`, `group` and `face` have codes of shape (pairs, 2); `fold` is never blank.
 
     `face_rows` (pairs, 2) indexes the faces table when the pairs are to be scored from embeddings.
-    `rows` is each pair's row in its file, as in error messages.
+    `rows` is each pair's row in its file, as in error messages. `personal` and `stratum` are as in `Faces`.
     """
 
     genuine: Bools
@@ -84,6 +118,8 @@ class Pairs:
     fold: Labels | None = None
     face_rows: Ints | None = None
     rows: Ints | None = None
+    personal: Labels | None = None
+    stratum: Labels | None = None
 
     def __len__(self) -> int:
         return len(self.genuine)
@@ -97,7 +133,19 @@ class Pairs:
             fold=_take(self.fold, rows),
             face_rows=None if self.face_rows is None else self.face_rows[rows],
             rows=None if self.rows is None else self.rows[rows],
+            personal=_take(self.personal, rows),
+            stratum=_take(self.stratum, rows),
         )
+
+    def as_attempts(self, roles: FaceRoles) -> "Pairs":
+        """Each pair's first face is a probe: its reference takes the attributes of its attempt."""
+        group, stratum = self.group, self.stratum
+        if group is not None:
+            probes, references = group.codes[:, 0], (self.personal or group).codes[:, 1]
+            group = replace(group, codes=np.stack([probes, roles.meeting[probes, references]], axis=1))
+        if stratum is not None:
+            stratum = replace(stratum, codes=stratum.codes[:, [0, 0]])
+        return replace(self, group=group, stratum=stratum)
 
 
 @dataclass(frozen=True, eq=False)

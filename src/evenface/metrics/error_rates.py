@@ -58,7 +58,7 @@ class ErrorRates:
     def __init__(self, trials: Trials, impostors: str, *, ungrouped: bool = False) -> None:
         """`ungrouped` counts genuine pairs of no group overall, as `--impostors all` always does."""
         self.trials, self.groups = trials, trials.groups
-        every, count, both = impostors == "all", len(trials.groups), trials.all_pairs
+        every, count, both = impostors == "all", len(trials.groups), trials.all_pairs and not trials.roles
         kind = partial(ErrorKind, cautious=trials.cautious)
         group_pairs = trials.impostors.person_index.group_pairs
         member = membership(group_pairs, count, across=every, ungrouped=every, both=both)

@@ -1,14 +1,15 @@
 """Pairs of one kind whose scores are all at hand."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import Pairs
-from evenface.scoring.impostors import ThresholdQuery
+from evenface.scoring.impostors import Stratified, ThresholdQuery
+from evenface.stats.folds import fold_pair_of
 from evenface.stats.person_counts import PairIndex, PersonCounts
 from evenface.stats.thresholds import SortedByGroupPair, SortedScores
 
@@ -75,6 +76,15 @@ class ExplicitScores:
         return (
             self.count_by_person(self._wrong(self.scores, np.array([threshold]))) for threshold in thresholds
         )
+
+    def by_stratum(self, group_pairs: Bools, thresholds: Sequence[float]) -> Stratified:
+        indexed, covariate = self.indexed, self.indexed.pairs.stratum
+        assert covariate is not None
+        values = covariate.codes[indexed.chosen]
+        kept = np.flatnonzero(group_pairs.take(indexed.index.group_pair) & (values >= 0).all(axis=1))
+        index = indexed.index.split(kept, fold_pair_of(values[kept], len(covariate.names)))
+        split = ExplicitScores(replace(indexed, index=index), self.scores[kept])
+        return Stratified(split.person_index, split.trials, list(split.count_errors(thresholds)))
 
     def held_out(self, policies: Floats, group_pairs: Bools) -> tuple[PersonCounts, Iterable[PersonCounts]]:
         counted = group_pairs.take(self.indexed.index.group_pair)

@@ -25,6 +25,18 @@ class ThresholdQuery:
         return np.asarray(impostors.at_least(thresholds) / impostors.total <= limit)
 
 
+@dataclass(frozen=True, eq=False)
+class Stratified:
+    """Trials, and errors at each threshold, where a "group pair" is a group pair's number and a stratum.
+
+    A pair's stratum is its two faces' values of the covariate, numbered as fold pairs are.
+    """
+
+    person_index: PersonIndex
+    trials: PersonCounts
+    errors: Sequence[PersonCounts]
+
+
 class Impostors(Protocol):
     """A pair's *fold pair* is the folds of its two people, numbered lower × folds + higher."""
 
@@ -59,6 +71,9 @@ class Impostors(Protocol):
 
     def count_errors(self, thresholds: Sequence[float]) -> Iterable[PersonCounts]:
         """All errors at each threshold."""
+
+    def by_stratum(self, group_pairs: Bools, thresholds: Sequence[float]) -> Stratified:
+        """Of these group pairs. A pair with a blank in the covariate is in no stratum."""
 
     def held_out(self, policies: Floats, group_pairs: Bools) -> tuple[PersonCounts, Iterable[PersonCounts]]:
         """Trials, and errors in these group pairs under each policy: a threshold by fold pair and group.

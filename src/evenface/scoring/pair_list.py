@@ -26,8 +26,9 @@ class AccuracyPairs:
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """All that one system did. With `all_pairs`, a pair across groups belongs to both, not to the first.
+    """All that one system did. With `all_pairs` and no `roles`, a pair across groups belongs to both.
 
+    Otherwise it belongs to its first face's.
     `rejecting` says that unscored pairs count as non-matches, and `cautious` that pairs which name no people
     are not taken as independent.
     """
@@ -41,6 +42,7 @@ class Trials:
     all_pairs: bool = False
     rejecting: bool = False
     cautious: bool = False
+    roles: bool = False
 
     def rejecting_unscored(self) -> "Trials":
         impostors, genuine = self.impostors.rejecting_unscored(), self.genuine.rejecting_unscored()

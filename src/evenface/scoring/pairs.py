@@ -1,9 +1,11 @@
 """Listing pairs of faces, and drawing them at random."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evenface.core.arrays import Ints
-from evenface.core.data import Faces, Labels, Pairs
+from evenface.core.data import FaceRoles, Faces, Labels, Pairs
 from evenface.core.errors import InputError
 
 MOST_GENUINE_PAIRS = 20_000_000
@@ -54,23 +56,22 @@ class PairSampler:
 
 
 def pairs_of(faces: Faces, rows: Ints, fold: Labels | None = None) -> Pairs:
-    person = faces.person.take(rows)
-    group, face, folds = (
-        None if labels is None else labels.take(rows) for labels in (faces.group, faces.face, fold)
-    )
-    return Pairs(
-        person.codes[:, 0] == person.codes[:, 1],
-        person,
-        group,
-        face,
-        folds,
-        rows if faces.row is None else faces.row[rows],
+    """Where the faces have roles, each pair's probe comes first."""
+    pairs = faces.paired(rows) if faces.roles is None else faces.paired(rows).as_attempts(faces.roles)
+    return replace(
+        pairs, fold=fold and fold.take(rows), face_rows=rows if faces.row is None else faces.row[rows]
     )
 
 
-def genuine_rows(person: Ints) -> Ints:
-    """Every two faces of one person, the earlier first."""
-    genuine = PairSampler(np.arange(len(person)), same=person)
+def _genuine(person: Ints, roles: FaceRoles | None) -> PairSampler:
+    return PairSampler(
+        np.arange(len(person)), same=person, apart=None if roles is None else np.where(roles.probe, 0, 1)
+    )
+
+
+def genuine_rows(person: Ints, roles: FaceRoles | None = None) -> Ints:
+    """Every two faces of one person, the earlier first; or each of their probes with each reference."""
+    genuine = _genuine(person, roles)
     if genuine.count > MOST_GENUINE_PAIRS:
         raise InputError(
             f"these faces make {genuine.count:,} genuine pairs, and the limit is {MOST_GENUINE_PAIRS:,}",
@@ -86,9 +87,15 @@ def accuracy_rows(faces: Faces, fold: Ints, *, within: bool, seed: int) -> Ints:
     Each drawn genuine pair lends its first face to an impostor pair in its fold, and `within` its group.
     """
     rng, rows, person = np.random.default_rng(seed), np.arange(len(faces)), faces.person.codes
-    genuine = PairSampler(rows, same=person).draw(_ACCURACY_PAIRS, rng)
-    pool = fold.astype(np.int64)
-    if within and faces.group is not None:
-        pool = pool * (len(faces.group.names) + 1) + faces.group.codes + 1
-    impostors = PairSampler(rows, same=pool, apart=person).draw_for(genuine[:, 0], rng)
-    return np.concatenate([genuine, np.unique(np.sort(impostors, axis=1), axis=0)])
+    genuine = _genuine(person, faces.roles).draw(_ACCURACY_PAIRS, rng)
+    pool, group = fold.astype(np.int64), faces.group if faces.roles is None else faces.personal or faces.group
+    if within and group is not None:
+        pool = pool * (len(group.names) + 1) + group.codes + 1
+    if faces.roles is None:
+        impostors = np.sort(PairSampler(rows, same=pool, apart=person).draw_for(genuine[:, 0], rng), axis=1)
+    else:
+        impostors = PairSampler(rows, same=pool, apart=faces.roles.probe.astype(int)).draw_for(
+            genuine[:, 0], rng
+        )
+        impostors = impostors[person[impostors[:, 0]] != person[impostors[:, 1]]]
+    return np.concatenate([genuine, np.unique(impostors, axis=0)])

@@ -4,7 +4,7 @@ A *group pair* is all the pairs between two groups, with "no group" as the last 
 person's part in one group pair. A *dyad* is two entries that meet: all the impostor pairs between two people.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,6 +74,18 @@ class PairIndex:
         groups_of = np.stack(np.divmod(group_pairs, groups), axis=1)
         return cls(
             PersonIndex(entry_person, entry_groups, groups_of, person.shape[1], person_group, named), entry
+        )
+
+    def split(self, chosen: Ints, part: Ints) -> "PairIndex":
+        """The chosen pairs in a new index, whose group pairs are each one of these and a `part`."""
+        old, parts = self.person_index, int(part.max(initial=0)) + 1
+        entry = np.stack([entries[self._dyad[chosen]] for entries in self.dyad_entries[: old.sides]], axis=1)
+        entries, entry = compact(entry * parts + part[:, None])
+        was, own = np.divmod(entries, parts)
+        cells, cell = compact(old.group_pair[was].astype(np.int64) * parts + own)
+        group_pairs = np.stack(np.divmod(cells, parts), axis=1)
+        return PairIndex(
+            replace(old, person=old.person[was], group_pair=cell, group_pairs=group_pairs), entry
         )
 
     def by_dyad(self, chosen: np.ndarray) -> Ints:

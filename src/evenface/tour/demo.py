@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from evenface.auditing.audit import AuditResult, audit
+from evenface.auditing.audit import audit
+from evenface.auditing.audit_result import AuditResult
 from evenface.auditing.report.verdict import gate_sentence
 from evenface.comparison.compare import CompareResult, compare
 from evenface.core.arguments import verb

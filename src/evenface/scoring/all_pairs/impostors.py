@@ -13,6 +13,7 @@ import numpy as np
 
 from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Pairs
+from evenface.scoring.all_pairs.blocks import by_stratum
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.passes import (
     CountPass,
@@ -25,7 +26,7 @@ from evenface.scoring.all_pairs.pilot import PilotSample
 from evenface.scoring.all_pairs.runner import PassRunner
 from evenface.scoring.all_pairs.window import WindowHistogram
 from evenface.scoring.explicit import ExplicitScores, IndexedPairs
-from evenface.scoring.impostors import ThresholdQuery
+from evenface.scoring.impostors import Stratified, ThresholdQuery
 from evenface.scoring.pairs import pairs_of
 from evenface.scoring.similarity import Scorer
 from evenface.stats.folds import fold_pair_of
@@ -124,11 +125,22 @@ class AllPairs:
     def count_errors(self, thresholds: Sequence[float]) -> Iterable[PersonCounts]:
         by_group_pair = np.repeat(np.array(thresholds, np.float64)[:, None], len(self.floors), axis=1)
         listed = by_group_pair >= self.floors
-        swept = self._count(np.where(listed, np.inf, by_group_pair)[:, None], self.trials, by_fold=False)
+        swept = self._count(
+            "Counting errors", self._layout, np.where(listed, np.inf, by_group_pair)[:, None], self.trials
+        )
         return [
             self.known_errors(at) + rest
             for at, rest in zip(np.where(listed, by_group_pair, np.inf), swept, strict=True)
         ]
+
+    def by_stratum(self, group_pairs: Bools, thresholds: Sequence[float]) -> Stratified:
+        whole = self._layout
+        blocks = by_stratum(whole.blocks, whole.faces, group_pairs)
+        layout = Layout(whole.faces, whole.found, whole.fold, whole.folds, blocks)
+        trials = layout.trials(self._counted)
+        at = np.repeat(np.array(thresholds, np.float64)[:, None, None], len(blocks.pairs), axis=2)
+        errors = self._count("Counting errors by stratum", layout, at, trials)
+        return Stratified(layout.person_index, trials, list(errors))
 
     def held_out(self, policies: Floats, group_pairs: Bools) -> tuple[PersonCounts, Iterable[PersonCounts]]:
         """Only the pairs inside a fold are judged."""
@@ -140,7 +152,11 @@ class AllPairs:
         by_group_pair = policies[:, :: layout.folds + 1][..., self.person_index.group_pairs].max(axis=-1)
         listed = (by_group_pair[:, np.unique(layout.fold)] >= self.floors).all(axis=1)
         swept = self._count(
-            np.where((listed | ~group_pairs)[:, None], np.inf, by_group_pair), trials, by_fold=True
+            "Judging held-out thresholds",
+            layout,
+            np.where((listed | ~group_pairs)[:, None], np.inf, by_group_pair),
+            trials,
+            by_fold=True,
         )
         inside = tail.indexed.fold_pair % (layout.folds + 1) == 0
         return trials, (
@@ -232,22 +248,23 @@ class AllPairs:
         dyad_trials = self._layout.dyad_trials(self._counted, *indexed.index.dyad_entries)
         self._tail = ExplicitScores(indexed, scores, dyad_trials)
 
-    def _count(self, thresholds: Floats, trials: PersonCounts, *, by_fold: bool) -> Iterable[PersonCounts]:
+    def _count(
+        self, what: str, layout: Layout, thresholds: Floats, trials: PersonCounts, *, by_fold: bool = False
+    ) -> Iterable[PersonCounts]:
         """Counted errors do not say which two people made them. They are taken as spread evenly over the
         dyads, which can only widen an interval."""
         counted, group_pairs = (
-            CountTotals(self._layout, len(thresholds)),
+            CountTotals(layout, len(thresholds)),
             thresholds.min(axis=(0, 1), initial=np.inf) < np.inf,
         )
         if group_pairs.any():
-            jobs = partial(self._layout.jobs, group_pairs, self._pass_runner.job_size, by_fold=by_fold)
-            what = "Judging held-out thresholds" if by_fold else "Counting errors"
+            jobs = partial(layout.jobs, group_pairs, self._pass_runner.job_size, by_fold=by_fold)
             self._pass_runner.run(
                 what, self._scorer, CountPass(self._pass_runner.tiling, thresholds), jobs, counted
             )
-        total = self.person_index.by_group_pair(trials.counts)
+        total = layout.person_index.by_group_pair(trials.counts)
         for errors in counted.errors:
-            rate = ratio(self.person_index.by_group_pair(errors), total, 0.0)
+            rate = ratio(layout.person_index.by_group_pair(errors), total, 0.0)
             yield PersonCounts(
                 errors, rate**2 * trials.squares + total * rate * (1 - rate), rate * trials.squares
             )

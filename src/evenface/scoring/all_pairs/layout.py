@@ -5,44 +5,36 @@ from collections.abc import Iterator
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
-from evenface.core.data import MISSING, Faces
+from evenface.core.data import Faces
+from evenface.scoring.all_pairs.blocks import Blocks, group_codes
 from evenface.scoring.all_pairs.tiles import FaceRun, Job
 from evenface.stats.person_counts import PersonCounts, PersonIndex, compact
 
 
 class Layout:
-    """A *member* is a person within a group. A group pair's entries are the members of its two groups."""
+    """A *member* is a person within a block. A group pair's entries are the members of its two blocks."""
 
-    def __init__(
-        self, faces: Faces, found: Bools, fold: Ints, folds: int, *, across: bool, ungrouped: bool
-    ) -> None:
-        """`across` and `ungrouped` say whether pairs across groups, and faces of no group, are wanted."""
-        self.faces, self.found, self.fold, self.folds = faces, found, fold, folds
+    def __init__(self, faces: Faces, found: Bools, fold: Ints, folds: int, blocks: Blocks) -> None:
+        self.faces, self.found, self.fold, self.folds, self.blocks = faces, found, fold, folds, blocks
         self.person, people = faces.person.codes, len(faces.person.names)
-        groups = 0 if faces.group is None else len(faces.group.names)
-        group = np.zeros(len(faces), np.int64) if faces.group is None else faces.group.codes.astype(np.int64)
-        group[group == MISSING] = groups
-        members, self._member = compact(group * people + self.person)
-        member_group, self._member_person = np.divmod(members, people)
-        self._first_member = np.searchsorted(member_group, np.arange(groups + 2))
+        block, count = blocks.of_face, int(blocks.of_face.max(initial=0)) + 1
+        members, self._member = compact(block * people + self.person)
+        member_block, self._member_person = np.divmod(members, people)
+        self._first_member = np.searchsorted(member_block, np.arange(count + 1))
         order = np.flatnonzero(found)[np.argsort(self._member[found], kind="stable")]
-        self.rows = np.split(order, np.searchsorted(group[order], np.arange(1, groups + 1)))
+        self.rows = np.split(order, np.searchsorted(block[order], np.arange(1, count)))
 
-        present = np.flatnonzero(np.diff(self._first_member))
-        present = present if ungrouped or not groups else present[present < groups]
-        places = np.triu_indices(len(present)) if across else np.diag_indices(len(present))
-        group_pairs = np.stack([present[place] for place in places], axis=1)
-        sizes = np.diff(self._first_member)[group_pairs] * np.stack(
-            [np.ones(len(group_pairs), int), group_pairs[:, 0] != group_pairs[:, 1]], 1
-        )
+        sizes = np.diff(self._first_member)[blocks.pairs]
+        sizes[blocks.pairs[:, 0] == blocks.pairs[:, 1], 1] = 0
         starts = (np.cumsum(sizes) - sizes.ravel()).reshape(-1, 2)
-        self._offset = np.where(sizes > 0, starts, starts[:, :1]) - self._first_member[group_pairs]
+        self._offset = np.where(sizes > 0, starts, starts[:, :1]) - self._first_member[blocks.pairs]
         member = np.arange(sizes.sum()) - np.repeat(self._offset.ravel(), sizes.ravel())
         person_group = np.zeros(people, np.int16)
-        np.maximum.at(person_group, self.person, group)
-        group_pair = np.repeat(np.arange(len(group_pairs), dtype=np.int32), sizes.sum(axis=1))
+        grouped = slice(None) if faces.roles is None or faces.personal is None else faces.roles.probe
+        np.maximum.at(person_group, self.person[grouped], group_codes(faces)[grouped])
+        group_pair = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes.sum(axis=1))
         self.person_index = PersonIndex(
-            self._member_person[member].astype(np.int32), group_pair, group_pairs, 2, person_group
+            self._member_person[member].astype(np.int32), group_pair, blocks.group_pairs, 2, person_group
         )
         self._entry_member = member.astype(np.int32)
 
@@ -58,8 +50,8 @@ class Layout:
         """The impostor pairs among these faces."""
         faces = np.bincount(self._member[among], minlength=len(self._member_person)).astype(np.float64)
         counts, squares = [np.zeros(0)], np.zeros(len(self.person_index.group_pairs))
-        for group_pair, groups in enumerate(self.person_index.group_pairs):
-            ours, theirs = (slice(*self._first_member[group : group + 2]) for group in groups)
+        for group_pair, blocks in enumerate(self.blocks.pairs):
+            ours, theirs = (slice(*self._first_member[block : block + 2]) for block in blocks)
             a, b = faces[ours], faces[theirs]
             a_too, b_too = (self._also_in(*sides, faces) for sides in ((ours, theirs), (theirs, ours)))
             counts.append(a * (b.sum() - a_too))
@@ -69,7 +61,7 @@ class Layout:
         return PersonCounts(np.concatenate(counts).astype(np.int64), squares, squares)
 
     def _also_in(self, ours: slice, theirs: slice, faces: Floats) -> Floats:
-        """For each of our members, the faces that the same person has in their group."""
+        """For each of our members, the faces that the same person has in their block."""
         people, others = self._member_person[ours], self._member_person[theirs]
         place = np.minimum(np.searchsorted(others, people), len(others) - 1)
         return np.where(others[place] == people, faces[theirs][place], 0)
@@ -81,7 +73,7 @@ class Layout:
                 self._runs(rows[self.fold[rows] == fold] if by_fold else rows, size) for rows in self.rows
             ]
             for group_pair in np.flatnonzero(group_pairs).tolist():
-                first, second = self.person_index.group_pairs[group_pair]
+                first, second = self.blocks.pairs[group_pair]
                 for index, left in enumerate(runs[first]):
                     for right in runs[second][index if first == second else 0 :]:
                         yield Job(group_pair, fold, left, None if right is left else right)

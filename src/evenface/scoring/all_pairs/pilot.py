@@ -114,8 +114,8 @@ class PilotSample:
         self, group_pair: int, total: int, wanted: int, rng: np.random.Generator
     ) -> Iterator[tuple[Ints, Ints, int]]:
         """Stacks of small tiles of shuffled faces. Each comes about equally often, so none skews them."""
-        first, second = self._layout.person_index.group_pairs[group_pair]
-        ours, theirs = (self._layout.rows[group] for group in (first, second))
+        first, second = self._layout.blocks.pairs[group_pair]
+        ours, theirs = (self._layout.rows[block] for block in (first, second))
         if len(ours) * len(theirs) <= 4 * wanted and len(ours) + len(theirs) <= 2 * _FACES_AT_ONCE:
             whole = ours[None]
             yield whole, whole if first == second else theirs[None], len(ours)
