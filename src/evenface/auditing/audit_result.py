@@ -1,7 +1,7 @@
 """What `audit` returns: the figures, with their words, pages and files."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from evenface.auditing.options import AuditOptions, audit_options
 from evenface.auditing.report.tables import TABLES, audit_tables
 from evenface.auditing.result import Audit
 from evenface.read.options import PathLike
+from evenface.render import names
 from evenface.render.exhibits import Exhibits
 from evenface.render.result import Result
 
@@ -56,7 +57,7 @@ class AuditResult(Result, Audit):
     def summary(self) -> str:
         from evenface.auditing.report.verdict import verdict
 
-        return verdict(self)
+        return verdict(self._in_words())
 
     def save(self, folder: PathLike) -> None:
         """Write report.html, summary.md, the JSON, the tables and rerun.toml into `folder`."""
@@ -72,10 +73,16 @@ class AuditResult(Result, Audit):
     @staticmethod
     def _check_wording(options: AuditOptions) -> None:
         """Refuses, before the work, what is wrong with `rename` and `about`."""
+        names.check_renames(options.rename)
 
     def _in_words(self) -> Audit:
         """With its groups named as pages name them."""
-        return self
+        groups = [group for system in self.systems for group in system.group_counts]
+        inputs = self.provenance.inputs
+        words = names.group_names(groups, self._options.rename, self.attribute, inputs)
+        figures = Audit(**{each.name: getattr(self, each.name) for each in fields(Audit)})
+        figures = replace(figures, attribute=names.attribute_name(self.attribute, groups, inputs))
+        return names.renamed(figures, words, also=("counts", "medians"))
 
     def _exhibits(self) -> Callable[..., Exhibits]:
         from evenface.auditing.report.plots import exhibits
@@ -87,7 +94,8 @@ class AuditResult(Result, Audit):
 
         photos = self._options.photos
         thumbnails = None if photos is None else self._thumbnails(photos)
-        return {"report.html": audit_html(self, thumbnails), "summary.md": audit_markdown(self)}
+        audit = self._in_words()
+        return {"report.html": audit_html(audit, thumbnails), "summary.md": audit_markdown(audit)}
 
     def _thumbnails(self, photos: PathLike) -> dict[str, bytes]:
         from evenface.photos.images import thumbnail

@@ -27,6 +27,11 @@ def verdict(audit: Audit) -> str:
     return "\n".join(map(one_line, [*verdict_paragraphs(audit), *gate]))
 
 
+def brief(audit: Audit) -> list[str]:
+    """The verdict's paragraphs, short enough for a terminal. The gate's outcome is not among them."""
+    return verdict_paragraphs(audit)
+
+
 def verdict_paragraphs(audit: Audit) -> list[str]:
     if len(audit.systems) == 1:
         first, *rest = _system_paragraphs(audit, audit.systems[0])
