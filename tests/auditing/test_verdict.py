@@ -1,4 +1,5 @@
 from dataclasses import replace
+from textwrap import wrap
 
 import polars as pl
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from evenface.auditing.report.page import audit_html, audit_markdown
 from evenface.auditing.report.tables import audit_tables
 from evenface.auditing.report.terminal import print_audit
-from evenface.auditing.report.verdict import verdict
+from evenface.auditing.report.verdict import brief, verdict
 from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.results import Gap
 from tests.auditing.audits import audited, pairs, uneven
@@ -32,12 +33,14 @@ def with_fmrs(counts, gap, ratio):
 def test_it_leads_with_who_fares_worst_by_how_much_and_how_surely():
     gap = Gap("AF", "WM", 1e-5, True, ("AF", "WM"))
     audit = with_fmrs({"AF": (52, 1797), "WM": (0, 1809)}, gap, Estimate(None, 4.2, None))
-    assert verdict(audit).splitlines()[0] == (
+    assert verdict(audit).splitlines()[:2] == [
+        "old makes more errors for some groups than for others, by more than chance. "
+        "In this test it accepted the wrong person most often for AF.",
         "False matches (the wrong person accepted) differ between groups by more than chance: "
-        "about 1 in 35 impostor attempts succeeds "
-        "for AF; for WM none of 1,809 did. The group that fares worst is AF, at 4.20 or more times "
-        "the lowest rate (with 95% confidence)."
-    )
+        "about 1 in 35 impostor attempts succeeds for AF; for WM none of 1,809 did. "
+        "With 95% confidence, the highest rate is at least 4.20 times the lowest.",
+    ]
+    assert brief(audit)[1] == "Wrong person accepted: 1 in 35 for AF, none of 1,809 for WM."
 
 
 def test_a_gap_within_chance_is_neither_claimed_nor_denied():
@@ -51,9 +54,21 @@ def test_a_gap_within_chance_is_neither_claimed_nor_denied():
 def test_the_claim_is_about_the_surest_gap_not_a_tiny_group():
     counts = {"tiny": (1, 4), "high": (500, 10000), "low": (10, 10000)}
     text = verdict(with_fmrs(counts, Gap("tiny", "low", 1e-9, True, ("high", "low")), Estimate(250, 5, 900)))
-    claim, rest = text.split(". ", 1)
+    answer, figures, *_ = text.splitlines()
+    assert answer.endswith("accepted the wrong person more often for high than for low.")
+    claim, rest = figures.split(". ", 1)
     assert claim.endswith("about 1 in 20 impostor attempts succeeds for high; for low about 1 in 1,000 does")
-    assert "tiny (25.00%, 1 of 4)" in rest
+    assert rest.startswith("The rate seen for tiny (25.00%, 1 of 4) is higher still, but too uncertain")
+
+
+def test_the_highest_rate_is_the_one_named_wherever_it_is_sure_too():
+    counts = {"top": (90, 1000), "next": (800, 10000), "low": (10, 10000)}
+    audit = with_fmrs(counts, Gap("top", "low", 1e-9, True, ("next", "low")), Estimate(90, 30, 200))
+    groups = audit.systems[0].operating_points[0].groups
+    for name, (low, high) in {"top": (0.07, 0.11), "low": (0.0005, 0.002)}.items():
+        groups[name] = replace(groups[name], fmr=replace(groups[name].fmr, low=low, high=high))
+    assert "most often for top" in verdict(audit)
+    assert "next" not in verdict(audit)
 
 
 def test_a_handful_of_errors_is_told_as_a_count():
@@ -69,19 +84,27 @@ def test_a_gap_at_another_operating_point_leads():
     (loose,) = audit.systems[0].operating_points
     strict = replace(loose, target_fmr=0.001, gaps=loose.gaps | {"fmr": replace(gap, beyond_chance=False)})
     text = verdict(replace(audit, systems=(replace(audit.systems[0], operating_points=(strict, loose)),)))
-    first = text.splitlines()[0]
-    assert first.startswith("At target FMR 5%, false matches")
-    assert CLAIM in first
-    assert first.endswith("At target FMR 0.1% no such gap is established.")
+    answer, figures, *_ = text.splitlines()
+    assert f"{CLAIM} only at another threshold" in answer and answer.endswith("most often for high.")
+    assert figures.startswith("With the threshold set to let 5% of impostors through, false matches")
+    assert figures.endswith("let 0.1% of impostors through, no such gap is established.")
 
 
 def test_several_systems_and_the_gate():
     first, old, new, gate = verdict(uneven()).splitlines()
     assert f"{CLAIM} in both systems." in first
-    assert first.endswith("For false matches, the group that fares worst is high in old and new.")
-    assert old.startswith("old: False matches") and "for high;" in old
-    assert new.startswith("new: False matches differ")
+    assert first.endswith("They accepted the wrong person most often for high (old and new).")
+    assert old.startswith("old: Wrong person accepted") and "for high," in old
+    assert new.startswith("new: Wrong person accepted")
     assert gate.startswith("Gate failed")
+
+
+@pytest.mark.parametrize(("systems", "lines"), [(["senet50"], 6), (["vgg16", "resnet50", "senet50"], 9)])
+def test_the_brief_verdict_is_short_and_in_plain_words(data, systems, lines):
+    audit = audited(data / "bfw/datatable-sample.csv", systems, fmr=0.01)._in_words()
+    assert sum(len(wrap(paragraph, 100)) for paragraph in brief(audit)) <= lines
+    assert "1 in 35 for Asian women, none of 1,809 for White men" in " ".join(brief(audit))
+    assert not any(word in verdict(audit) for word in ("AF", "FMR", "FNMR", "surest"))
 
 
 def test_simulated_data_says_so_everywhere():
@@ -136,4 +159,4 @@ def test_a_target_with_no_threshold_says_why():
     point = replace(point, threshold=None, overall=groups["a"], groups=groups)
     audit = replace(audit, systems=(replace(audit.systems[0], operating_points=(point,)),))
     for draw in (verdict, audit_markdown, audit_html):
-        assert "No threshold could be set for target FMR 10%: no scored pairs." in draw(audit)
+        assert "No threshold could be set: no scored pairs." in draw(audit)

@@ -1,16 +1,16 @@
 """An audit's answer in plain sentences. A gap is claimed only where the audit found it beyond chance."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable
 
+from evenface.auditing.report.gaps import Contrast, contrasts, elsewhere
 from evenface.auditing.report.view import (
-    FMR,
     KINDS,
     ErrorWording,
     established,
+    headline_points,
     measured,
-    name_of,
-    rejects_unscored,
+    setting,
 )
 from evenface.auditing.result import Audit, Gate
 from evenface.core.estimates import Estimate, Rate
@@ -19,6 +19,8 @@ from evenface.render import words
 from evenface.render.terminal import one_line
 
 _FEW = 10  # errors, below which counts are told as they are: “1 in 1,800” would sound surer
+_MOST_BRIEFED = 4  # systems that get a line each in the short verdict
+_UNDECIDED = "neither establishes nor rules out a gap between groups"
 
 
 def verdict(audit: Audit) -> str:
@@ -27,26 +29,27 @@ def verdict(audit: Audit) -> str:
     return "\n".join(map(one_line, [*verdict_paragraphs(audit), *gate]))
 
 
+def verdict_paragraphs(audit: Audit) -> list[str]:
+    """The answer, then the figures behind it."""
+    if len(audit.systems) == 1:
+        figures = _in_full(audit, audit.systems[0])
+    else:
+        figures = [
+            _join([_in_a_line(audit, system), _overall(point, "Overall"), same_group_sentence(audit, point)])
+            for system, point in zip(audit.systems, headline_points(audit), strict=True)
+        ]
+    return [_answer(audit), *figures, *_caveats(audit)]
+
+
 def brief(audit: Audit) -> list[str]:
     """The verdict's paragraphs, short enough for a terminal. The gate's outcome is not among them."""
-    return verdict_paragraphs(audit)
-
-
-def verdict_paragraphs(audit: Audit) -> list[str]:
     if len(audit.systems) == 1:
-        first, *rest = _system_paragraphs(audit, audit.systems[0])
+        (system,), (point,) = audit.systems, headline_points(audit)
+        figures = [*_short_gaps(audit, system), _overall_at_setting(point)]
     else:
-        first, rest = _overview(audit), [_brief(audit, system) for system in audit.systems]
-        if led := [system.name for system in audit.systems if _acquisition_leads(audit, system)]:
-            first = (
-                f"The largest gap between groups is in failures to acquire, for {words.listing(led)}. {first}"
-            )
-    if audit.provenance.simulated:
-        first = _after("On simulated people", first)
-    declared = audit.provenance.options.get("independent_pairs")
-    if not declared and any(system.counts.people is None and system.group_counts for system in audit.systems):
-        rest.append("The input names no people, so every interval and test here is surer than it should be.")
-    return [first, *rest]
+        few = len(audit.systems) <= _MOST_BRIEFED
+        figures = [_in_a_line(audit, system) for system in audit.systems if few]
+    return [_answer(audit), *figures, *_caveats(audit)]
 
 
 def gate_sentence(gate: Gate) -> str:
@@ -59,211 +62,6 @@ def gate_sentence(gate: Gate) -> str:
         f"{lead}: of {checks}, {outcomes['fail']:,} failed, "
         f"{outcomes['insufficient-evidence']:,} lacked evidence and {outcomes['pass']:,} passed."
     )
-
-
-def _after(clause: str, sentence: str) -> str:
-    return f"{clause}, {sentence[0].lower()}{sentence[1:]}"
-
-
-def _system_paragraphs(audit: Audit, system: System) -> list[str]:
-    point = system.operating_points[audit.headline]
-    overall = " ".join(filter(None, [_overall(point), same_group_sentence(audit, point)]))
-    gaps = [" ".join(gap) for gap in _gaps(system, point, explain=True)]
-    paragraphs = [*gaps, overall] if gaps else [overall, _why_no_comparison(point)]
-    if acquisition := _acquisition(system):
-        paragraphs.insert(0 if _acquisition_leads(audit, system) else len(gaps), acquisition)
-    return paragraphs
-
-
-def _acquisition(system: System) -> str:
-    """A sentence on failures to acquire, if groups differ in them by more than chance."""
-    found = system.failure_to_acquire
-    if not (found and found.gap and found.gap.beyond_chance and found.gap.surest):
-        return ""
-    higher, lower = (f"{name} ({_figure(found.groups[name])})" for name in found.gap.surest)
-    what = "photos that gave no face" if found.unit == "faces" else "genuine pairs that got no score"
-    return (
-        f"Failures to acquire ({what}) differ between groups by more than chance: {higher} against {lower}."
-    )
-
-
-def _acquisition_leads(audit: Audit, system: System) -> bool:
-    """Whether no established gap is wider, in percentage points."""
-
-    def width(rates: Mapping[str, Rate]) -> float:
-        known = [rate.value for rate in rates.values() if rate.value is not None]
-        return max(known) - min(known)
-
-    if system.failure_to_acquire is None or not _acquisition(system):
-        return False
-    point = system.operating_points[audit.headline]
-    rivals = [FMR] if rejects_unscored(audit) else KINDS  # an FNMR that includes these failures is none
-    others = [width(measured(point, kind)) for kind in rivals if established(point, kind)]
-    return width(system.failure_to_acquire.groups) >= max(others, default=0)
-
-
-def _gaps(system: System, headline: OperatingPoint, *, explain: bool) -> list[list[str]]:
-    """Sentences on each error, established gaps first, even one that only another operating point shows."""
-    claimed, undecided = [], []
-    for kind in _compared(headline):
-        showing = [point for point in system.operating_points if established(point, kind)]
-        if established(headline, kind):
-            claimed.append(_gap(headline, kind, explain=explain))
-        elif showing:
-            nearest = min(showing, key=lambda point: abs((point.threshold or 0) - (headline.threshold or 0)))
-            claim, size = _gap(nearest, kind, explain=explain)
-            there, here = name_of(nearest), name_of(headline)
-            claimed.append([_after(f"At {there}", claim), size, f"At {here} no such gap is established."])
-        else:
-            undecided.append(_gap(headline, kind, explain=explain))
-    return claimed + undecided
-
-
-def _compared(point: OperatingPoint) -> list[ErrorWording]:
-    """The errors on which two groups or more were measured."""
-    return [kind for kind in KINDS if len(measured(point, kind)) > 1]
-
-
-def _overview(audit: Audit) -> str:
-    points = {system.name: system.operating_points[audit.headline] for system in audit.systems}
-    uneven = [name for name, point in points.items() if any(established(point, kind) for kind in KINDS)]
-    first = next(iter(points.values()))
-    where = _setting(first)
-    total = len(audit.systems)
-    if not any(map(_compared, points.values())):
-        return f"This audit covers {total} systems, and cannot compare groups."
-    if not uneven:
-        others = [point for system in audit.systems for point in system.operating_points]
-        if any(established(point, kind) for point in others for kind in KINDS):
-            return (
-                "Errors differ between groups by more than chance at some operating points, "
-                f"though no gap is established at {name_of(first)}."
-            )
-        return (
-            f"{where}, the data neither establishes nor rules out a gap between groups.{_unsupported(first)}"
-        )
-    which = "both systems" if total == 2 else f"all {total} systems"
-    if len(uneven) < total:
-        which = f"{len(uneven)} of the {total} systems: {words.listing(uneven)}"
-    claim = f"{where}, errors differ between groups by more than chance in {which}."
-    return claim + _worst(points) + _unsupported(first)
-
-
-def _worst(points: dict[str, OperatingPoint]) -> str:
-    """Each system's worst group where its gap is established and the surest, for the first such error."""
-    for kind in KINDS:
-        systems: dict[str, list[str]] = {}
-        for name, point in points.items():
-            gap = point.gaps.get(kind.key)
-            if gap and gap.beyond_chance and gap.surest and gap.surest[0] == gap.worst:
-                systems.setdefault(gap.surest[0], []).append(name)
-        if systems:
-            groups = "; ".join(f"{group} in {words.listing(names, 4)}" for group, names in systems.items())
-            return f" For {kind.errors}, the group that fares worst is {groups}."
-    return ""
-
-
-def _brief(audit: Audit, system: System) -> str:
-    """One system among several. The second gap keeps only its first sentence, and among many both do."""
-    point = system.operating_points[audit.headline]
-    first, *second = _gaps(system, point, explain=system is audit.systems[0]) or [[_overall(point)]]
-    sentences = [*(first if len(audit.systems) <= 4 else first[:1]), *(gap[0] for gap in second)]
-    sentences.insert(0 if _acquisition_leads(audit, system) else len(sentences), _acquisition(system))
-    sentences.append(same_group_sentence(audit, point))
-    return f"{system.name}: {' '.join(filter(None, sentences))}"
-
-
-def _gap(point: OperatingPoint, kind: ErrorWording, *, explain: bool) -> list[str]:
-    rates, gap = measured(point, kind), point.gaps.get(kind.key)
-    ratio = point.disparity.get(f"{kind.key}_max_min")
-    errors = f"{kind.errors} ({kind.meaning})" if explain else kind.errors
-    undecided = f"The data neither establishes nor rules out a gap between groups in {errors}"
-    if not any(rate.errors for rate in rates.values()):
-        return [f"{undecided}: none was seen in any group."]
-    if gap is None or gap.worst is None or gap.best is None:
-        return [f"{undecided}."]
-    worst, best = (f"{name} ({_figure(rates[name])})" for name in (gap.worst, gap.best))
-    if not gap.beyond_chance:
-        seen = f"The rates seen run from {best} to {worst}"
-        if ratio and ratio.high:
-            seen += f"; one group's could be up to {words.number(ratio.high)} times another's"
-        return [f"{undecided}.", f"{seen}."]
-    higher, lower = gap.surest or (gap.worst, gap.best)
-    if higher == gap.worst and (rates[gap.best].high or 1) < (rates[higher].low or 0):
-        lower = gap.best  # the extremes are plainly apart too, and make the simpler sentence
-    claim = (
-        f"{errors.capitalize()} differ between groups by more than chance: "
-        f"{_how_often(rates[higher], kind)} for {higher}; for {lower} "
-        f"{_against(rates[lower], rates[higher])}."
-    )
-    size = _by_how_much(ratio)
-    if (higher, lower) == (gap.worst, gap.best):
-        return [claim, f"The group that fares worst is {gap.worst}{size and f', at {size}'}."]
-    return [
-        claim,
-        f"That is the surest gap. As measured, {best} fares best and {worst} worst{size and f', at {size}'}.",
-    ]
-
-
-def _figure(rate: Rate) -> str:
-    return words.out_of(rate) if not rate.value else f"{words.percent(rate.value)}, {words.out_of(rate)}"
-
-
-def _by_how_much(ratio: Estimate | None) -> str:
-    if ratio and ratio.value is not None:
-        limits = words.interval(ratio, words.number)
-        return f"{words.number(ratio.value)} times the lowest rate{limits and f' (95% interval {limits})'}"
-    if ratio and ratio.low is not None and ratio.low > 1:
-        return f"{words.number(ratio.low)} or more times the lowest rate (with 95% confidence)"
-    return ""
-
-
-def _how_often(rate: Rate, kind: ErrorWording) -> str:
-    attempts = words.plural(rate.trials, f"{kind.attempt} attempt")
-    if rate.value is None:
-        return f"no {kind.attempt} attempts were measured"
-    if rate.errors == 0:
-        return f"none of {attempts} {kind.verb}ed"
-    if rate.value >= 0.995 or rate.errors < _FEW:
-        return f"{rate.errors:,} of {attempts} {kind.verb}ed"
-    ending = "s" if rate.value <= 0.1 else ""
-    return f"about {words.one_in(rate.value)} {kind.attempt} attempts {kind.verb}{ending}"
-
-
-def _against(rate: Rate, higher: Rate) -> str:
-    """The lower rate of two, out of 100 if the higher one is."""
-    if not rate.value:
-        return f"none of {rate.trials:,} did"
-    if rate.value >= 0.995 or rate.errors < _FEW:
-        return f"{words.out_of(rate)} did"
-    if rate.value >= 0.045 and (higher.value or 0) > 0.1:
-        return f"about {100 * rate.value:.0f} in 100 do"
-    return f"about {words.one_in(rate.value)} does"
-
-
-def _setting(point: OperatingPoint) -> str:
-    if point.target_fmr is None:
-        return f"At threshold {words.score(point.threshold)}"
-    return f"With the threshold set to let {words.exact_percent(point.target_fmr)} of impostors through"
-
-
-def _overall(point: OperatingPoint) -> str:
-    if point.threshold is None:
-        reason = point.overall.fmr.reason
-        return f"No threshold could be set for {name_of(point)}{f': {reason}'.rstrip('.') if reason else ''}."
-    fmr, fnmr = (_how_often(kind.of(point.overall), kind) for kind in KINDS)
-    return f"{_setting(point)}, overall {fmr} and {fnmr}.{_unsupported(point)}"
-
-
-def _unsupported(point: OperatingPoint) -> str:
-    unsupported = point.support and not point.support.supported
-    return " There is too little data to measure that target." if unsupported else ""
-
-
-def _why_no_comparison(point: OperatingPoint) -> str:
-    if not point.groups:
-        return "The input names no groups, so this audit says nothing about bias."
-    return "Fewer than two groups could be measured, so this audit says nothing about gaps between groups."
 
 
 def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:
@@ -280,3 +78,227 @@ def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:
         highest = max(inside, key=inside.__getitem__)
         text += f" ({words.percent(inside[highest])} within {highest})"
     return f"{text}."
+
+
+def _join(sentences: Iterable[str]) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _caveats(audit: Audit) -> list[str]:
+    unnamed = any(system.counts.people is None and system.group_counts for system in audit.systems)
+    if unnamed and not audit.provenance.options.get("independent_pairs"):
+        return ["The input names no people, so every interval and test here is surer than it should be."]
+    return []
+
+
+def _answer(audit: Audit) -> str:
+    """What a reader takes away who reads nothing else."""
+    systems, points = audit.systems, headline_points(audit)
+    names = words.listing([system.name for system in systems], 4)
+    uneven = [system for system in systems if contrasts(audit, system)]
+    hidden = {system.name: found[0][0] for system in systems if (found := elsewhere(audit, system))}
+    if uneven:
+        text = _of_one(audit, uneven[0]) if len(systems) == 1 else _of_several(audit, uneven)
+        if led := [each.name for each in uneven if contrasts(audit, each)[0].kind not in KINDS]:
+            which = f", for {words.listing(led, 4)}" * (len(systems) > 1)
+            text = f"Failures to acquire make the largest gap{which}. {text}"
+    elif hidden:
+        name, first = next(iter(hidden.items()))
+        text = (
+            f"For {words.listing(list(hidden), 4)}, errors differ between groups by more than chance only at "
+            f"another threshold than the leading one. There {name} {first.kind.deed} {first.whom}."
+        )
+    elif any(map(_compared, points)):
+        text = f"For {names}, the data {_UNDECIDED}."
+    elif all(point.threshold is None for point in points):
+        text = f"No threshold could be set for {names}, so no error rate is given."
+    elif any(point.groups for point in points):
+        text = f"Fewer than two groups could be measured, so this audit cannot compare groups for {names}."
+    else:
+        text = f"The input names no groups, so this audit says nothing about bias in {names}."
+    if len(systems) > 1:
+        text = _join([text, _unsupported(points[0])])
+    return f"Measured on simulated people: {text}" if audit.provenance.simulated else text
+
+
+def _of_one(audit: Audit, system: System) -> str:
+    deeds: dict[str, list[str]] = {}
+    for contrast in contrasts(audit, system):
+        deeds.setdefault(contrast.whom, []).append(contrast.kind.deed)
+    told = [f"{words.listing(done)} {whom}" for whom, done in deeds.items()]
+    return (
+        f"{system.name} makes more errors for some groups than for others, by more than chance. "
+        f"In this test it {', and '.join(told)}."
+    )
+
+
+def _of_several(audit: Audit, uneven: list[System]) -> str:
+    total = len(audit.systems)
+    which = "both systems" if total == 2 else f"all {total} systems"
+    if len(uneven) < total:
+        which = f"{len(uneven)} of the {total} systems: {words.listing([each.name for each in uneven], 4)}"
+    points = headline_points(audit)
+    where = {setting(point) for point in points}
+    at = words.capitalised(where.pop()) if len(where) == 1 else "Each at its own threshold"
+    kind = contrasts(audit, uneven[0])[0].kind
+    systems: dict[str, list[str]] = {}
+    for system in uneven:
+        for contrast in contrasts(audit, system):
+            if contrast.kind is kind and contrast.higher == contrast.worst:
+                systems.setdefault(contrast.higher, []).append(system.name)
+    whom = [f"{group} ({words.listing(names, 3)})" for group, names in systems.items()]
+    return _join(
+        [
+            f"{at}, errors differ between groups by more than chance in {which}.",
+            f"They {kind.deed} most often for {words.listing(whom, 3)}." if whom else "",
+        ]
+    )
+
+
+def _compared(point: OperatingPoint) -> list[ErrorWording]:
+    """The errors on which two groups or more were measured."""
+    return [kind for kind in KINDS if len(measured(point, kind)) > 1]
+
+
+def _undecided(audit: Audit, system: System) -> list[ErrorWording]:
+    point = system.operating_points[audit.headline]
+    claimed = [contrast.kind for contrast, _ in elsewhere(audit, system)]
+    return [kind for kind in _compared(point) if not established(point, kind) and kind not in claimed]
+
+
+def _in_full(audit: Audit, system: System) -> list[str]:
+    """Established gaps first, even one that only another operating point shows."""
+    point = system.operating_points[audit.headline]
+    paragraphs = [words.capitalised(_claim(contrast)) for contrast in contrasts(audit, system)]
+    paragraphs += [
+        f"{words.capitalised(setting(there))}, {_claim(contrast)} "
+        f"{words.capitalised(setting(point))}, no such gap is established."
+        for contrast, there in elsewhere(audit, system)
+    ]
+    paragraphs += [_no_claim(point, kind) for kind in _undecided(audit, system)]
+    return [*paragraphs, _join([_overall_at_setting(point), same_group_sentence(audit, point)])]
+
+
+def _claim(contrast: Contrast) -> str:
+    kind, rates = contrast.kind, contrast.rates
+    higher, lower = rates[contrast.higher], rates[contrast.lower]
+    claim = (
+        f"{kind.errors} ({kind.meaning}) differ between groups by more than chance: "
+        f"{_how_often(higher, kind)} for {contrast.higher}; for {contrast.lower} {_against(lower, higher)}."
+    )
+    beyond = [
+        f"The rate seen for {_with_figure(name, rates[name])} is {further} still, but too uncertain to "
+        "rest this finding on."
+        for name, further in ((contrast.worst, "higher"), (contrast.best, "lower"))
+        if name not in (contrast.higher, contrast.lower)
+        and rates[name].value not in (higher.value, lower.value)
+    ]
+    return _join([claim, *(beyond or [_by_how_much(contrast.ratio)])])
+
+
+def _no_claim(point: OperatingPoint, kind: ErrorWording) -> str:
+    rates, gap = measured(point, kind), point.gaps.get(kind.key)
+    undecided = f"The data {_UNDECIDED} in {kind.errors} ({kind.meaning})"
+    if not any(rate.errors for rate in rates.values()):
+        return f"{undecided}: none was seen in any group."
+    if gap is None or gap.worst not in rates or gap.best not in rates:
+        return f"{undecided}."
+    best, worst = (_with_figure(name, rates[name]) for name in (gap.best, gap.worst))
+    return f"{undecided}. The rates seen run from {best} to {worst}{_could_be(point, kind)}."
+
+
+def _could_be(point: OperatingPoint, kind: ErrorWording) -> str:
+    ratio = point.disparity.get(f"{kind.key}_max_min")
+    return (
+        f"; one group's could be up to {words.number(ratio.high)} times another's"
+        if ratio and ratio.high
+        else ""
+    )
+
+
+def _short_gaps(audit: Audit, system: System) -> list[str]:
+    point = system.operating_points[audit.headline]
+
+    def both(contrast: Contrast) -> str:
+        higher, lower = contrast.rates[contrast.higher], contrast.rates[contrast.lower]
+        return f"{_frequency(higher)} for {contrast.higher}, {_frequency(lower, higher)} for {contrast.lower}"
+
+    lines = [(contrast.kind, both(contrast)) for contrast in contrasts(audit, system)]
+    for contrast, there in elsewhere(audit, system):
+        if len(audit.systems) == 1:
+            lines.append((contrast.kind, f"{both(contrast)}, {setting(there)}"))
+        else:
+            lines.append((contrast.kind, f"{contrast.whom}, at another threshold"))
+    for kind in _undecided(audit, system):
+        seen = any(rate.errors for rate in measured(point, kind).values())
+        size = _could_be(point, kind).replace("group's", "group's rate") * (len(audit.systems) == 1)
+        lines.append((kind, f"no gap shown or ruled out{size if seen else '; none seen in any group'}"))
+    return [f"{kind.label}: {text}." for kind, text in lines]
+
+
+def _in_a_line(audit: Audit, system: System) -> str:
+    """One system among several."""
+    return f"{system.name}: {_join(_short_gaps(audit, system)) or 'Its groups cannot be compared.'}"
+
+
+def _with_figure(name: str, rate: Rate) -> str:
+    share = f"{words.percent(rate.value)}, " if rate.value else ""
+    return f"{name} ({share}{words.out_of(rate)})"
+
+
+def _by_how_much(ratio: Estimate | None) -> str:
+    if ratio and ratio.value is not None:
+        limits = words.interval(ratio, words.number)
+        limits = limits and f" (95% interval: {limits})"
+        return f"The highest rate is {words.number(ratio.value)} times the lowest{limits}."
+    if ratio and ratio.low is not None and ratio.low > 1:
+        return (
+            f"With 95% confidence, the highest rate is at least {words.number(ratio.low)} times the lowest."
+        )
+    return ""
+
+
+def _counted(rate: Rate) -> bool:
+    """Whether it is told as its counts, and not as “1 in 35”."""
+    return not rate.value or rate.value >= 0.995 or rate.errors < _FEW
+
+
+def _frequency(rate: Rate, higher: Rate | None = None) -> str:
+    """The lower rate of two is out of 100 if the higher one is."""
+    if _counted(rate) or rate.value is None:
+        return words.out_of(rate) if rate.errors else f"none of {rate.trials:,}"
+    if higher and rate.value >= 0.045 and (higher.value or 0) > 0.1:
+        return f"{100 * rate.value:.0f} in 100"
+    return words.one_in(rate.value)
+
+
+def _how_often(rate: Rate, kind: ErrorWording) -> str:
+    if rate.value is None:
+        return f"no {kind.attempt} attempts were measured"
+    if _counted(rate):
+        attempts = words.plural(rate.trials, f"{kind.attempt} attempt")
+        return f"{f'{rate.errors:,}' if rate.errors else 'none'} of {attempts} {kind.verb}ed"
+    often = _frequency(rate)
+    return f"about {often} {kind.attempt} attempts {kind.verb}{'s' * often.startswith('1 in')}"
+
+
+def _against(rate: Rate, higher: Rate) -> str:
+    often = _frequency(rate, higher)
+    return f"{often} did" if _counted(rate) else f"about {often} do{'es' * often.startswith('1 in')}"
+
+
+def _overall(point: OperatingPoint, opening: str) -> str:
+    if point.threshold is None:
+        reason = point.overall.fmr.reason
+        return f"No threshold could be set{f': {reason}'.rstrip('.') if reason else ''}."
+    fmr, fnmr = (_how_often(kind.of(point.overall), kind) for kind in KINDS)
+    return f"{opening} {fmr} and {fnmr}."
+
+
+def _overall_at_setting(point: OperatingPoint) -> str:
+    return _join([_overall(point, f"{words.capitalised(setting(point))}, overall"), _unsupported(point)])
+
+
+def _unsupported(point: OperatingPoint) -> str:
+    unsupported = point.threshold is not None and point.support and not point.support.supported
+    return "There is too little data to measure so low a rate of false matches." if unsupported else ""

@@ -1,7 +1,7 @@
 """One system of an audit, its two kinds of error, and the groups that a report has room to show."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from evenface.render.svg import Style, group_styles
 
 @dataclass(frozen=True)
 class ErrorWording:
-    """How reports word one of the two errors. `key` is its field in the audit."""
+    """How reports word a kind of error. `key` is its field in the audit."""
 
     key: str
     name: str
@@ -23,6 +23,11 @@ class ErrorWording:
     meaning: str
     attempt: str
     verb: str
+    deed: str
+
+    @property
+    def label(self) -> str:
+        return words.capitalised(self.meaning.removeprefix("the "))
 
     def of(self, rates: object) -> Rate:
         rate: Rate = getattr(rates, self.key)
@@ -30,11 +35,19 @@ class ErrorWording:
 
 
 FMR = ErrorWording(
-    "fmr", "False match rate (FMR)", "false matches", "the wrong person accepted", "impostor", "succeed"
-)
+    "fmr", "False match rate (FMR)", "false matches", "the wrong person accepted", "impostor", "succeed",
+    "accepted the wrong person",
+)  # fmt: skip
 FNMR = ErrorWording(
-    "fnmr", "False non-match rate (FNMR)", "false non-matches", "the right person refused", "genuine", "fail"
-)
+    "fnmr", "False non-match rate (FNMR)", "false non-matches", "the right person refused", "genuine", "fail",
+    "refused the right person",
+)  # fmt: skip
+# Failures to acquire, of faces and of pairs. An operating point has no field for them.
+UNREAD = ErrorWording(
+    "", "Failure to acquire", "failures to acquire", "no face found in the photo", "capture", "fail",
+    "found no face",
+)  # fmt: skip
+UNSCORED = replace(UNREAD, meaning="no score given", attempt="genuine", deed="gave no score")
 KINDS = (FMR, FNMR)
 
 
@@ -46,6 +59,13 @@ def point_name(target_fmr: float | None, threshold: float | None) -> str:
 
 def name_of(point: OperatingPoint) -> str:
     return point_name(point.target_fmr, point.threshold)
+
+
+def setting(point: OperatingPoint) -> str:
+    """Where a sentence's figures hold, for a reader who does not know what an FMR is."""
+    if point.target_fmr is None:
+        return f"at threshold {words.score(point.threshold)}"
+    return f"with the threshold set to let {words.exact_percent(point.target_fmr)} of impostors through"
 
 
 def established(point: OperatingPoint, kind: ErrorWording) -> bool:
@@ -109,7 +129,7 @@ def views(audit: Audit, most_groups: int) -> list[SystemView]:
     while overall.casefold() in {name.casefold() for name in names}:
         overall = f"({overall})"
     return [
-        SystemView(audit, system, _groups_to_show(point, most_groups), styles, overall)
+        SystemView(audit, system, _groups_to_show(audit, system, most_groups), styles, overall)
         for system, point in zip(audit.systems, points, strict=True)
     ]
 
@@ -118,13 +138,19 @@ def headline_points(audit: Audit) -> list[OperatingPoint]:
     return [system.operating_points[audit.headline] for system in audit.systems]
 
 
-def _groups_to_show(point: OperatingPoint, most: int) -> tuple[str, ...]:
+def _groups_to_show(audit: Audit, system: System, most: int) -> tuple[str, ...]:
+    """The worst come first, then the other ends of each gap, those that fail a rule, and the surely high."""
+    point, found = system.operating_points[audit.headline], system.failure_to_acquire
+    gaps = [*point.gaps.values(), *([found.gap] if found and found.gap else [])]
+    checks = audit.gate.checks if audit.gate else ()
     named = [
-        name for gap in point.gaps.values() for name in (gap.worst, gap.best, *(gap.surest or ())) if name
+        *(gap.worst for gap in gaps),
+        *(name for gap in gaps for name in (*(gap.surest or ()), gap.best)),
+        *(check.group for check in checks if check.system == system.name and check.outcome == "fail"),
     ]
     ranked = [
         sorted(point.groups, key=lambda name: kind.of(point.groups[name]).low or 0, reverse=True)
         for kind in KINDS
     ]
-    chosen = set(list(dict.fromkeys(chain(named, *zip(*ranked, strict=True))))[:most])
+    chosen = set(list(dict.fromkeys(chain(filter(None, named), *zip(*ranked, strict=True))))[:most])
     return tuple(name for name in point.groups if name in chosen)

@@ -1,0 +1,88 @@
+"""The gaps that an audit established, and the two groups that a sentence sets side by side for each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evenface.auditing.report.view import (
+    FNMR,
+    KINDS,
+    UNREAD,
+    UNSCORED,
+    ErrorWording,
+    measured,
+    rejects_unscored,
+)
+from evenface.auditing.result import Audit
+from evenface.core.estimates import Estimate, Rate
+from evenface.metrics.results import Gap, OperatingPoint, System
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """`higher` and `lower` are `worst` and `best`, unless those rates are too uncertain to show the gap."""
+
+    kind: ErrorWording
+    rates: Mapping[str, Rate]
+    ratio: Estimate | None
+    worst: str
+    best: str
+    higher: str
+    lower: str
+
+    @property
+    def whom(self) -> str:
+        if self.higher == self.worst:
+            return f"most often for {self.higher}"
+        return f"more often for {self.higher} than for {self.lower}"
+
+    @property
+    def width(self) -> float:
+        return (self.rates[self.worst].value or 0) - (self.rates[self.best].value or 0)
+
+
+def contrasts(audit: Audit, system: System) -> list[Contrast]:
+    """At the leading operating point. Failures to acquire come first if no gap is wider than theirs."""
+    point, found = system.operating_points[audit.headline], system.failure_to_acquire
+    errors = [contrast for kind in KINDS if (contrast := _at(point, kind))]
+    kind = UNREAD if found and found.unit == "faces" else UNSCORED
+    failures = _contrast(kind, found.groups, found.gap, found.max_min) if found else None
+    if failures is None:
+        return errors
+    # An FNMR that includes these failures is no rival to them.
+    rivals = [each.width for each in errors if not (each.kind is FNMR and rejects_unscored(audit))]
+    return [failures, *errors] if failures.width >= max(rivals, default=0) else [*errors, failures]
+
+
+def elsewhere(audit: Audit, system: System) -> list[tuple[Contrast, OperatingPoint]]:
+    """Gaps that only other operating points establish, each at the nearest of them."""
+    leading = system.operating_points[audit.headline]
+    nearest = sorted(
+        system.operating_points, key=lambda point: abs((point.threshold or 0) - (leading.threshold or 0))
+    )
+    found = []
+    for kind in KINDS:
+        if _at(leading, kind) is None:
+            found += [(contrast, point) for point in nearest if (contrast := _at(point, kind))][:1]
+    return found
+
+
+def _at(point: OperatingPoint, kind: ErrorWording) -> Contrast | None:
+    ratio = point.disparity.get(f"{kind.key}_max_min")
+    return _contrast(kind, measured(point, kind), point.gaps.get(kind.key), ratio)
+
+
+def _contrast(
+    kind: ErrorWording, rates: Mapping[str, Rate], gap: Gap | None, ratio: Estimate | None
+) -> Contrast | None:
+    if not (gap and gap.beyond_chance and gap.worst and gap.best and {gap.worst, gap.best} <= set(rates)):
+        return None
+
+    def apart(higher: str, lower: str) -> bool:
+        low, high = rates[higher].low, rates[lower].high
+        return low is not None and high is not None and low > high
+
+    # The extremes make the simpler sentence, wherever their own intervals set them apart.
+    higher, lower = gap.surest or (gap.worst, gap.best)
+    higher = gap.worst if apart(gap.worst, lower) else higher
+    lower = gap.best if apart(higher, gap.best) else lower
+    return Contrast(kind, rates, ratio, gap.worst, gap.best, higher, lower)
