@@ -87,7 +87,7 @@ class AuditResult(Result, Audit):
     def _exhibits(self) -> Callable[..., Exhibits]:
         from evenface.auditing.report.plots import exhibits
 
-        return partial(exhibits, self)
+        return partial(exhibits, self._in_words(), self)
 
     def _documents(self) -> dict[str, str | bytes]:
         from evenface.auditing.report.page import audit_html, audit_markdown

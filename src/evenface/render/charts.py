@@ -1,79 +1,147 @@
-"""The kinds of plot that the reports share: intervals, boxes and scatter."""
+"""Charts with a row for each group or method: intervals and boxes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from evenface.core.estimates import Estimate
-from evenface.render import svg, words
-from evenface.render.axes import Frame, Scale, linear_scale, plain_tick, xy_frame
-from evenface.render.document import Plot
-from evenface.render.svg import Style
+from evenface.render import labels, words
+from evenface.render.plot import Plot
+from evenface.render.scales import Scale, linear_scale, scale_for
+from evenface.render.styles import COLUMN, INK, LINE, MUTED, PAGE, PAPER, SMALL, Style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from evenface.render.sheet import Sheet
 
 _PLAIN = Style()
-_TICKS: dict[words.Format, words.Format] = {
-    words.percent: words.exact_percent,
-    words.points: lambda value: plain_tick(100 * value),
-    words.signed_percent: lambda value: f"{plain_tick(value)}%",
-    words.times: lambda value: f"{plain_tick(value)}×",
-}
+_GAP = 13.0  # on each side of a panel's axes
 
 
 @dataclass(frozen=True)
 class Row:
-    """A line of an interval chart. A hollow mark sets "before" apart from "after"."""
+    """A line of an interval chart. `before` is drawn above it, with a hollow mark."""
 
     label: str
     estimate: Estimate
     style: Style = _PLAIN
-    hollow: bool = False
+    before: Estimate | None = None
 
 
-def scale_for(
-    label: str,
-    estimates: Sequence[Estimate],
-    show: words.Format = words.percent,
-    *,
-    include: Sequence[float] = (0,),
-) -> Scale:
-    """A scale that holds the estimates, their intervals and `include`."""
-    values = [*include, *(part for item in estimates for part in (item.value, item.low, item.high))]
-    return linear_scale(label, values, _TICKS.get(show, plain_tick))
+@dataclass(frozen=True)
+class Panel:
+    """`reference` is a dashed line's name and place. The scale reaches all of `include`."""
+
+    title: str
+    rows: Sequence[Row]
+    axis: str
+    show: words.Format = words.percent
+    reference: tuple[str, float] | None = None
+    include: Sequence[float] = (0,)
+
+    def scale(self) -> Scale:
+        estimates = [item for row in self.rows for item in (row.estimate, row.before) if item is not None]
+        if self.reference is None:
+            return scale_for(self.axis, estimates, self.show, include=self.include)
+        name, at = self.reference
+        return scale_for(f"{self.axis}; dashed: {name}", estimates, self.show, include=[*self.include, at])
 
 
-def interval_chart(
-    title: str,
-    rows: Sequence[Row],
-    axis: str,
-    show: words.Format = words.percent,
-    *,
-    references: Mapping[str, float] | None = None,
-    include: Sequence[float] = (0,),
-) -> Plot:
-    """A dot and its interval for each row, with the value at the right and named dashed lines."""
-    references = references or {}
-    estimates = [row.estimate for row in rows]
-    scale = scale_for(axis, estimates, show, include=[*include, *references.values()])
-    values = [words.value(estimate, show) for estimate in estimates]
-    frame, heights, parts = _rows_frame([row.label for row in rows], values, scale, references)
-    for row, y in zip(rows, heights, strict=True):
-        parts.append(_whisker(frame, row.estimate, y, row.style.colour))
-        if row.estimate.value is not None:
-            parts.append(svg.marker(frame.across(row.estimate.value), y, row.style, hollow=row.hollow))
-    return svg.plot(title, frame.bottom + 36, parts)
+@dataclass(frozen=True)
+class RowLayout:
+    """Names as they fit, the `left` margin that they take, and each row's middle, down from the top."""
+
+    names: list[str]
+    left: float
+    places: list[float]
+    height: float
+
+    def axes(self, sheet: "Sheet", left: float, width: float, *, named: bool = True) -> "Axes":
+        axes = sheet.axes(left, width, self.height)
+        axes.set_ylim(self.height, 0)
+        sheet.name_rows(axes, self.places if named else [], self.names if named else [])
+        return axes
 
 
-def _whisker(frame: Frame, estimate: Estimate, y: float, colour: str) -> str:
-    """A side with no limit runs to the edge and ends in an arrow."""
-    low, high = estimate.low, estimate.high
-    if low is None and high is None:
-        return ""
-    start = frame.left if low is None else frame.across(low)
-    end = frame.right if high is None else frame.across(high)
-    drawn = svg.line([(start, y), (end, y)], colour, 2)
-    for limit, tip, back in ((low, start, 5), (high, end, -5)):
+def row_layout(names: Sequence[str], room: float, least: float = 0, lines: int = 3) -> RowLayout:
+    """Rows are `least` high or more, and closer together when they are many."""
+    fitted = labels.all_fitted(names, room, lines)
+    spare = 3.0 if len(names) <= 12 else 0.0
+    heights = [max(LINE * labels.lines_in(name) + (3 if "\n" in name else spare), least) for name in fitted]
+    places = [end - height / 2 for end, height in zip(accumulate(heights), heights, strict=True)]
+    return RowLayout(fitted, labels.widest(fitted) + 9, places, max(sum(heights), LINE))
+
+
+def interval_chart(title: str, *panels: Panel, compact: bool = False) -> Plot:
+    """A mark and its interval for each row, with the value at the right.
+
+    One panel fills a column, and two or three the page. They have the same rows. A `compact` chart has no
+    heading, and one line for a name.
+    """
+    width = COLUMN if len(panels) == 1 and not compact else PAGE
+
+    def draw(sheet: "Sheet") -> None:
+        rows = panels[0].rows
+        paired = any(row.before is not None for row in rows)
+        room = width * (0.42 if compact else 0.36 if len(panels) < 3 else 0.2)
+        layout = row_layout([row.label for row in rows], room, 16 if paired else 0, 1 if compact else 3)
+        each = (width - layout.left) / len(panels)
+        titles = [labels.fitted(panel.title, each - _GAP, 2) if width == PAGE else "" for panel in panels]
+        sheet.top += LINE * max(map(labels.lines_in, titles)) + 3 if any(titles) else 0
+        below = []
+        for index, panel in enumerate(panels):
+            left, end = layout.left + index * each, layout.left + (index + 1) * each
+            end -= _GAP if index < len(panels) - 1 else 2
+            values = [words.value(row.estimate, panel.show) for row in panel.rows]
+            values = [labels.fitted(value, each / 2, size=SMALL) for value in values]
+            across = end - left - max(labels.widest(values, SMALL) + 4, _GAP)
+            axes, scale = layout.axes(sheet, left, across, named=not index), panel.scale()
+            axes.set_title(titles[index], loc="left")
+            below.append(sheet.across(axes, scale, left - _GAP if index else 0, end + 2))
+            _write_values(axes, layout, values, (end - left) / across)
+            _draw_panel(axes, panel, scale, layout.places)
+        sheet.top += layout.height + max(below)
+
+    return Plot(title, draw, width, headed=not compact)
+
+
+def _write_values(axes: "Axes", layout: RowLayout, values: Sequence[str], right: float) -> None:
+    beside = axes.get_yaxis_transform()
+    for value, place in zip(values, layout.places, strict=True):
+        axes.text(right, place, value, transform=beside, ha="right", va="center", fontsize=SMALL)
+
+
+def _draw_panel(axes: "Axes", panel: Panel, scale: Scale, places: Sequence[float]) -> None:
+    if panel.reference:
+        axes.axvline(panel.reference[1], color=MUTED, linewidth=0.7, linestyle=(0, (4, 3)))
+    for row, place in zip(panel.rows, places, strict=True):
+        if row.before is not None:
+            _draw_interval(axes, row.before, place - 3, scale, row.style, PAPER)
+            place += 3
+        _draw_interval(axes, row.estimate, place, scale, row.style, row.style.colour)
+
+
+def _draw_interval(axes: "Axes", found: Estimate, y: float, scale: Scale, style: Style, fill: str) -> None:
+    """One line through the limits and the value, which alone is marked. No limit is an arrow at the edge."""
+    ends = interval_ends(found, scale)
+    if found.value is not None:
+        points = [*ends[:1], found.value, *ends[1:]]
+        mark = {"marker": style.marker, "markerfacecolor": fill, "markevery": [len(ends) // 2]}
+        axes.plot(points, [y] * len(points), color=style.colour, clip_on=False, **mark)  # type: ignore[arg-type]
+    elif ends:
+        axes.plot(ends, [y, y], color=style.colour)
+    for limit, end, arrow in zip((found.low, found.high), ends, (4, 5), strict=False):
         if limit is None:
-            drawn += svg.line([(tip + back, y - 4), (tip, y), (tip + back, y + 4)], colour, 1.5)
-    return drawn
+            axes.plot(end, y, color=style.colour, marker=arrow, clip_on=False)
+
+
+def interval_ends(found: Estimate, scale: Scale) -> list[float]:
+    """Both ends, or none. A side with no limit runs to the edge."""
+    if found.low is None and found.high is None:
+        return []
+    return [scale.low if found.low is None else found.low, scale.high if found.high is None else found.high]
 
 
 def box_chart(
@@ -83,76 +151,19 @@ def box_chart(
     show: words.Format = words.percent,
 ) -> Plot:
     """A box for each (label, five numbers, style): least, lower quartile, median, upper quartile, most."""
-    numbers = [number for _, five, _ in boxes for number in five]
-    scale = linear_scale(axis, numbers, _TICKS.get(show, plain_tick))
-    medians = [show(five[2]) for _, five, _ in boxes]
-    frame, heights, parts = _rows_frame([label for label, _, _ in boxes], medians, scale, {})
-    for (_, five, style), y in zip(boxes, heights, strict=True):
-        least, lower, median, upper, most = map(frame.across, five)
-        parts += [
-            svg.line([(least, y), (most, y)], style.colour),
-            svg.element("rect", x=lower, y=y - 6, width=upper - lower, height=12, fill=style.colour),
-            svg.line([(median, y - 8), (median, y + 8)], svg.INK, 2),
-        ]
-    return svg.plot(title, frame.bottom + 36, parts)
 
+    def draw(sheet: "Sheet") -> None:
+        layout = row_layout([label for label, _, _ in boxes], 0.36 * COLUMN)
+        medians = [show(five[2]) for _, five, _ in boxes]
+        room = COLUMN - 2 - layout.left
+        across = room - max(labels.widest(medians, SMALL) + 4, _GAP)
+        axes = layout.axes(sheet, layout.left, across)
+        scale = linear_scale(axis, [number for _, five, _ in boxes for number in five], show)
+        sheet.top += layout.height + sheet.across(axes, scale)
+        _write_values(axes, layout, medians, room / across)
+        for (_, (least, lower, median, upper, most), style), y in zip(boxes, layout.places, strict=True):
+            axes.plot([least, most], [y, y], color=style.colour, linewidth=0.8)
+            axes.plot([lower, upper], [y, y], color=style.colour, linewidth=6)
+            axes.plot([median, median], [y - 4, y + 4], color=INK)
 
-def _rows_frame(
-    labels: Sequence[str], values: Sequence[str], scale: Scale, references: Mapping[str, float]
-) -> tuple[Frame, list[float], list[str]]:
-    """The frame, each row's height and everything but the marks. Long labels go above their rows."""
-    many = len(labels) > 16
-    size = 10.5 if many else 12
-    widest = max((svg.text_width(label, size) for label in labels), default=0)
-    above = widest > (190 if many else 150)
-    step = 32 if above else 16 if many else 22
-    top = 26 + 13 * max(len(references), 1)
-    right = svg.WIDTH - 14 - max((svg.text_width(value, 11) for value in values), default=0)
-    frame = Frame(14 if above else round(widest) + 14, top, round(right), top + step * len(labels) + 4, scale)
-    heights = [top + step * (index + 1) - (8 if above else step / 2 - 2) for index in range(len(labels))]
-    stripes = "".join(
-        f"M0 {top + 2 + step * index}h{svg.WIDTH}v{step}H0" for index in range(1, len(labels), 2)
-    )
-    parts = [
-        svg.element("path", d=stripes, fill="#f3f6f9") if many or above else "",
-        frame.grid(),
-        frame.titles(),
-    ]
-    for index, (name, value) in enumerate(references.items()):
-        x, half = frame.across(value), svg.text_width(name, 11) / 2
-        middle = min(max(x, half), svg.WIDTH - half)
-        parts += [
-            frame.rule(value, svg.SOFT),
-            svg.text(middle, 35 + 13 * index, name, "middle", font_size=11),
-        ]
-    for label, shown, y in zip(labels, values, heights, strict=True):
-        if above:
-            parts.append(svg.text(0, y - 9, svg.fitted(label, svg.WIDTH)))
-        else:
-            parts.append(svg.text(frame.left - 10, y + 4, label, "end", font_size=size))
-        parts.append(svg.text(svg.WIDTH, y + 4, shown, "end", font_size=11))
-    return frame, heights, parts
-
-
-def scatter_chart(
-    title: str, dots: Sequence[tuple[str, Estimate, Estimate, Style]], x: Scale, y: Scale
-) -> Plot:
-    """A mark with both intervals for each (label, x, y, style). Marks of one label are joined in order."""
-    styles = {label: style for label, _, _, style in dots}
-    key, top = svg.legend(list(styles.items()), 22)
-    frame = xy_frame(x, y, top + 8)
-    parts = [key, frame.grid(), frame.titles()]
-    last: dict[str, tuple[float, float]] = {}
-    for label, across, up, style in dots:
-        if across.value is None or up.value is None:
-            continue
-        centre = frame.at(across.value, up.value)
-        if label in last:
-            parts.append(svg.line([last[label], centre], style.colour, 1))
-        last[label] = centre
-        parts.append(_whisker(frame, across, centre[1], style.colour))
-        if up.low is not None or up.high is not None:
-            ends = (y.low if up.low is None else up.low, y.high if up.high is None else up.high)
-            parts.append(svg.line([frame.at(across.value, end) for end in ends], style.colour, 2))
-        parts.append(svg.marker(*centre, style))
-    return svg.plot(title, frame.bottom + 36, parts)
+    return Plot(title, draw)

@@ -1,107 +1,90 @@
 """A matrix of shares as shades: false matches between groups, or a confusion matrix."""
 
-import math
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
 
-from evenface.render import svg, words
-from evenface.render.axes import Scale, linear_scale, log_scale
-from evenface.render.document import Plot
+import numpy as np
 
-# ColorBrewer's "Blues": one hue, so that it reads in grey and with any colour vision.
-_SHADES = ("#deebf7", "#c6dbef", "#9ecae1", "#6baed6", "#4292c6", "#2171b5", "#08519c", "#08306b")
-_ABSENT = "#d9d2c5"
+from evenface.render import labels, words
+from evenface.render.charts import row_layout
+from evenface.render.plot import Plot
+from evenface.render.scales import Scale, log_scale, plain
+from evenface.render.styles import COLUMN, INK, LINE, PAGE, SMALL
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from evenface.render.sheet import Sheet
+
+_MOST_WRITTEN = 12  # groups, beyond which a key takes the place of the figures
+_FIGURES = 6.0
+_DARK, _LIGHT = "#010101", "#fefefe"  # on a shade, which is the same in every theme
 
 
 def heatmap(
     title: str,
-    rows: Sequence[str],
-    columns: Sequence[str],
+    names: Sequence[str],
     shares: Sequence[Sequence[float | None]],
     axis: str,
     kind: Literal["linear", "log"] = "linear",
 ) -> Plot:
-    """Shares as shades, written in percent where there is room. White is 0, and beige is no data."""
-    known = [share for row in shares for share in row if share]
-    scale = log_scale("", known) if kind == "log" else linear_scale("", [0, 1])
-    size = min(11.0, 330 / max(len(rows), len(columns), 1) - 0.5)
-    row_names = [svg.fitted(name, 110, size) for name in rows]
-    column_names = [svg.fitted(name, 110, size) for name in columns]
-    left = 6 + max((svg.text_width(name, size) for name in row_names), default=0)
-    width = min(80, (svg.WIDTH - left) / max(len(columns), 1))
-    height = min(width, 32)
-    longest = max((svg.text_width(name, size) for name in column_names), default=0)
-    upright = longest <= width - 2
-    top = 30 + (size if upright else longest)
+    """A row and a column for each name. A cell with no data is blank. The chart widens with the names."""
+    known = [share for row in shares for share in row if share is not None]
+    scale = log_scale("", known) if kind == "log" else Scale("", 0, 1, words.exact_percent)
+    written = len(names) <= _MOST_WRITTEN
+    width = COLUMN if len(names) <= 8 else 1.4 * COLUMN if len(names) <= 24 else max(PAGE, 13.0 * len(names))
 
-    names = [
-        svg.text(left - 4, top + (i + 0.5) * height + size / 3, n, "end") for i, n in enumerate(row_names)
-    ]
-    for index, name in enumerate(column_names):
-        x = left + (index + 0.5) * width
-        turned = f"translate({x + size / 3:.1f} {top - 4:.1f})rotate(-90)"
-        names.append(
-            svg.text(x, top - 5, name, "middle") if upright else svg.text(0, 0, name, transform=turned)
-        )
+    def draw(sheet: "Sheet") -> None:
+        room = min(width - 9 - len(names) * (20 if written else LINE + 0.4), 0.36 * width)
+        numbered = labels.widest([labels.fitted(name, 1e6) for name in names]) > min(room, 80)
+        rows = [f"{index}. {name}" for index, name in enumerate(names, 1)] if numbered else names
+        layout = row_layout(rows, room - 2, lines=3 if written else 1)
+        cell = min((width - 2 - layout.left) / len(names), 48)
+        step = max(LINE * max(map(labels.lines_in, layout.names)) + 2 * written, min(cell, 15))
+        columns = [str(index + 1) for index in range(len(names))] if numbered else layout.names
+        upright = labels.widest(columns) + 2 <= cell
+        sheet.top += 4 + (LINE if upright else labels.widest(columns))
+        axes = sheet.axes(layout.left, cell * len(names), step * len(names))
+        places = [index + 0.5 for index in range(len(names))]
+        axes.set(xlim=(0, len(names)), ylim=(len(names), 0))
+        axes.spines["bottom"].set_visible(False)
+        sheet.name_rows(axes, places, layout.names)
+        axes.tick_params("x", labelbottom=False, labeltop=True, labelcolor=INK, labelsize=SMALL)
+        turned = {} if upright else {"rotation": 90, "rotation_mode": "anchor", "ha": "left", "va": "center"}
+        axes.set_xticks(places, columns, **turned)  # type: ignore[arg-type]
+        _shade(axes, np.array([[np.nan if s is None else scale.share(s) for s in row] for row in shares]))
+        note = labels.fitted(f"{axis}{' In percent.' * written}", width - 4, 2, SMALL)
+        axes.set_xlabel(note, ha="left")
+        axes.xaxis.set_label_coords((2 - layout.left) / cell / len(names), -4 / step / len(names))
+        sheet.top += step * len(names) + 4 + LINE * labels.lines_in(note)
+        if written:
+            _write(axes, shares, scale)
+        else:
+            sheet.top += 3
+            key = sheet.axes(14, 200, 6)
+            key.set(yticks=[], ylim=(0, 1))
+            ends = np.linspace(0, 1, 25)
+            edges = scale.low * (scale.high / scale.low) ** ends if kind == "log" else ends
+            sheet.top += sheet.across(key, scale) - LINE + 6
+            _shade(key, edges, [0, 1], [(ends[1:] + ends[:-1]) / 2])
 
-    def centre(column: int, row: int) -> svg.Point:
-        return left + (column + 0.5) * width, top + (row + 0.5) * height + 3.5
-
-    squares, figures = _cells(shares, scale, centre if width >= 26 else None)
-    bottom = top + height * len(rows)
-    parts = [
-        svg.element("g", "".join(names), font_size=size),
-        svg.element(
-            "g", squares, transform=f"translate({left:.1f} {top:.1f})scale({width:.3f} {height:.3f})"
-        ),
-        svg.element(
-            "rect",
-            x=left,
-            y=top,
-            width=width * len(columns),
-            height=bottom - top,
-            fill="none",
-            stroke=svg.FAINT,
-        ),
-        svg.element("g", figures, font_size=10 if width >= 40 else 8, text_anchor="middle"),
-        _shade_key(scale, bottom + 10) if known else "",
-        svg.text(0, bottom + 40, svg.fitted(axis, svg.WIDTH, 11), font_size=11, fill=svg.SOFT),
-    ]
-    return svg.plot(title, bottom + 46, parts)
+    return Plot(title, draw, width)
 
 
-def _cells(
-    shares: Sequence[Sequence[float | None]], scale: Scale, centre: Callable[[int, int], svg.Point] | None
-) -> tuple[str, str]:
-    """Unit squares, one path a shade, and the figures to write on them."""
-    squares: dict[str, list[str]] = {}
-    figures = []
-    for row, line in enumerate(shares):
-        for column, share in enumerate(line):
-            level = min(math.floor(scale.share(share) * len(_SHADES)), len(_SHADES) - 1) if share else 0
-            if share != 0:
-                shade = _ABSENT if share is None else _SHADES[level]
-                squares.setdefault(shade, []).append(f"M{column} {row}h1v1h-1")
-            if centre and share is not None:
-                figures.append(
-                    svg.text(*centre(column, row), _brief(share), fill="#fff" if level > 4 else "#000")
-                )
-    paths = (svg.element("path", d="".join(outline), fill=shade) for shade, outline in squares.items())
-    return "".join(paths), "".join(figures)
+def _shade(axes: "Axes", *grid: object) -> None:
+    """One hue, so that it reads in grey and with any colour vision."""
+    axes.pcolormesh(*grid, cmap="Blues", vmin=-0.05, vmax=1, zorder=2)  # type: ignore[arg-type]
+
+
+def _write(axes: "Axes", shares: Sequence[Sequence[float | None]], scale: Scale) -> None:
+    for y, row in enumerate(shares):
+        for x, share in enumerate(row):
+            if share is not None:
+                colour = _LIGHT if scale.share(share) > 0.68 else _DARK
+                axes.text(x + 0.5, y + 0.5, _brief(share), c=colour, size=_FIGURES, ha="center", va="center")
 
 
 def _brief(share: float) -> str:
     if 0.995 <= share < 1:
-        return ">99%"
-    return (
-        "<.001%" if 0 < share < 1e-5 else words.exact_percent(float(f"{share:.{1 if share < 1e-3 else 2}g}"))
-    )
-
-
-def _shade_key(scale: Scale, top: float) -> str:
-    swatches = [
-        svg.element("rect", x=90 + 30 * index, y=top, width=30, height=10, fill=shade)
-        for index, shade in enumerate(_SHADES)
-    ]
-    low = svg.text(85, top + 9, words.exact_percent(scale.low), "end", font_size=11)
-    return "".join(swatches) + low + svg.text(335, top + 9, words.exact_percent(scale.high), font_size=11)
+        return ">99"
+    return "<.001" if 0 < share < 1e-5 else plain(100 * share, 1 if share < 1e-3 else 2)

@@ -1,12 +1,13 @@
 """What every verb's result can do: be JSON, tables, files, and a cell in a notebook."""
 
+import inspect
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
@@ -14,7 +15,14 @@ from evenface.core.arguments import checked, inputs_in
 from evenface.core.errors import InputError
 from evenface.core.outputs import Outputs
 from evenface.core.plain import plain
-from evenface.render.exhibits import Exhibits
+from evenface.render.document import Table
+from evenface.render.exhibits import Exhibits, pick
+from evenface.render.latex import frame_table, latex
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SIMULATED = "Simulated: "
 
 
 class Result:
@@ -69,6 +77,60 @@ class Result:
         if name not in tables:
             raise InputError(f"there is no table {name!r}", f"Choose from: {', '.join(tables)}.")
         return tables[name]
+
+    def plots(self) -> list[str]:
+        """The names that `plot` takes: those that this result has the data for."""
+        return [name for name, plot in self._chosen({}).plots.items() if plot]
+
+    def plot(self, name: str | None = None, **choices: Any) -> "Figure":
+        """A new Matplotlib figure, to restyle or to `savefig` as PDF, PNG or SVG.
+
+        Parameters
+        ----------
+        name
+            One of `plots()`. No name, or an unknown one, raises an `InputError` that lists them.
+        **choices
+            For an audit `system`, `fmr`, `threshold` and `groups`; for a probe `attribute`; for a comparison
+            `method`, `attribute` and `fmr`.
+        """
+        from evenface.render.chart_figure import find_fonts
+
+        found = self._chosen(choices)
+        plot = pick("plot", name, {key: plot for key, plot in found.plots.items() if plot})
+        figure = replace(plot, title=_SIMULATED * found.simulated + plot.title).figure()
+        find_fonts(figure)
+        return figure
+
+    def to_latex(self, table: str | None = None, **choices: Any) -> str:
+        """A table for LaTeX's booktabs package, with all names escaped.
+
+        Parameters
+        ----------
+        table
+            Its name; by default the main one. A table of `tables()` that has no form for print comes as it
+            is. An unknown name raises an `InputError` that lists them all.
+        **choices
+            As for `plot`. They apply to the tables that have a form for print.
+        """
+        found = self._chosen(choices)
+        tables: dict[str, Table | pl.DataFrame] = {
+            name: each for name, each in found.tables.items() if each and each.rows
+        }
+        if not choices:
+            tables |= {
+                name: frame for name, frame in self.tables().items() if frame.width and name not in tables
+            }
+        name = next(iter(tables), None) if table is None else table
+        chosen = pick("table", name, tables)
+        if isinstance(chosen, pl.DataFrame):
+            chosen = frame_table(str(name), chosen)
+        return latex(replace(chosen, title=_SIMULATED * found.simulated + chosen.title))
+
+    def _chosen(self, choices: Mapping[str, Any]) -> Exhibits:
+        make = self._exhibits()
+        for keyword in choices:
+            pick("choice of", keyword, inspect.signature(make).parameters)
+        return make(**choices)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the JSON, the tables as CSV and any report into `folder`: all, or none and `InputError`.

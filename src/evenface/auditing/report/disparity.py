@@ -2,11 +2,14 @@
 
 from evenface.auditing.report.verdict import same_group_sentence
 from evenface.auditing.report.view import KINDS, SystemView, established, measured, name_of
-from evenface.core.estimates import Estimate
+from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.results import OperatingPoint
 from evenface.render import words
-from evenface.render.document import Cell, Figure, Rows, Table, estimate_cell
+from evenface.render.document import Cell, Figure, Rows, Section, Table, estimate_cell
 from evenface.render.heatmap import heatmap
+from evenface.render.plot import Plot
+
+_MOST_IN_MATRIX = 24  # groups whose names can be read on a page
 
 # How to write each of `metrics.disparity.MEASURES`, less any fmr_ or fnmr_: its name, format and meaning.
 # A measure that has no line here is shown under its key.
@@ -98,28 +101,46 @@ def _measure_row(key: str, *estimates: Estimate) -> list[Cell]:
     return [Cell(name, (meaning,) if meaning else ()), *(estimate_cell(each, show) for each in estimates)]
 
 
-def matrix_figure(view: SystemView, point: OperatingPoint) -> Figure | None:
-    matrix = point.fmr_matrix
-    names = list(view.some(matrix))
-    cells = [[matrix[a].get(b) for b in names] for a in names]
-    if not any(rate and rate.trials for i, row in enumerate(cells) for rate in row[i + 1 :]):
+def _matrix(view: SystemView, point: OperatingPoint) -> dict[str, list[Rate | None]]:
+    """Empty unless some pair crosses groups."""
+    names = list(view.some(point.fmr_matrix))
+    cells = {a: [point.fmr_matrix[a].get(b) for b in names] for a in names}
+    crossed = any(rate and rate.trials for i, row in enumerate(cells.values()) for rate in row[i + 1 :])
+    return cells if crossed else {}
+
+
+def matrix_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
+    if not (cells := _matrix(view, point)):
         return None
+    shares = [[rate.value if rate else None for rate in row] for row in cells.values()]
     title = f"FMR between groups at {name_of(point)}"
-    shares = [[rate.value if rate else None for rate in row] for row in cells]
-    plot = heatmap(title, names, names, shares, "log scale; white: no false match; beige: no pairs", "log")
+    return heatmap(title, list(cells), shares, "Shades are on a log scale; blank: no pairs.", "log")
+
+
+def matrix_table(view: SystemView, point: OperatingPoint) -> Table:
+    cells = _matrix(view, point)
     rows: Rows = [
-        [names[i], names[j], rate]
-        for i, row in enumerate(cells)
-        for j, rate in enumerate(row)
-        if j >= i and rate and rate.trials
+        [one, other, rate]
+        for index, (one, row) in enumerate(cells.items())
+        for other, rate in list(zip(cells, row, strict=True))[index:]
+        if rate and rate.trials
     ]
+    title = f"FMR between groups at {name_of(point)}"
+    return Table(title, ["One face", "The other", "FMR"], rows, text_columns=2)
+
+
+def matrix_figure(view: SystemView, point: OperatingPoint) -> Figure | Section | None:
+    """Drawn for a lone system's leading operating point, and otherwise a folded table."""
+    plot, table = matrix_plot(view, point), matrix_table(view, point)
+    if plot is None:
+        return None
+    title, same_group = "Who is mistaken for whom", same_group_sentence(view.audit, point).strip()
+    if point is not view.headline or len(view.audit.systems) > 1 or len(view.shown) > _MOST_IN_MATRIX:
+        return Section(title, [same_group, table], folded=True)
     caption = (
         "Each square is the FMR of impostor pairs with one face from its row's group and one from its "
         "column's. Darker is worse. The diagonal holds the pairs from inside one group. "
     )
     if view.audit.impostors == "within":
-        caption += "Only those set the threshold and count in the other figures."
-    table = Table(title, ["One face", "The other", "FMR"], rows, text_columns=2)
-    return Figure(
-        "Who is mistaken for whom.", caption + same_group_sentence(view.audit, point), [plot], table
-    )
+        caption += "Only those set the threshold and count in the other figures. "
+    return Figure(f"{title}.", caption + same_group, [plot], table)

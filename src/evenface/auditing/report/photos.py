@@ -7,13 +7,21 @@ from evenface.auditing.report.scores import evenly_spaced
 from evenface.auditing.report.view import SystemView, rejects_unscored
 from evenface.metrics.results import SkinTones
 from evenface.render import words
-from evenface.render.axes import linear_scale
-from evenface.render.charts import interval_chart
+from evenface.render.charts import Panel, interval_chart
 from evenface.render.document import Figure, Table
-from evenface.render.histograms import Histogram, histogram_plots
+from evenface.render.histograms import Histogram, histogram_chart
+from evenface.render.plot import Plot
 
 
-def acquisition_block(view: SystemView) -> Figure | str | None:
+def acquisition_plot(view: SystemView) -> Plot | None:
+    found = view.system.failure_to_acquire
+    if found is None:
+        return None
+    title, rows = "Failure to acquire", view.rows(view.with_overall(found.overall, found.groups))
+    return interval_chart(title, Panel(title, rows, f"{found.unit} that gave no score"))
+
+
+def acquisition_block(view: SystemView) -> Table | str | None:
     found = view.system.failure_to_acquire
     if found is None:
         return None
@@ -24,29 +32,37 @@ def acquisition_block(view: SystemView) -> Figure | str | None:
     what = "Photos in which no face was found" if faces else "Genuine pairs that got no score"
     counted = "counts as refused" if rejects_unscored(view.audit) else "is in neither error rate"
     uneven = "differ" if found.gap and found.gap.beyond_chance else "are not shown to differ"
-    return Figure(
-        f"{what}.",
+    return Table(
+        f"{what} (failure to acquire)",
+        ["Group", f"Share of {found.unit}"],
+        list(rates.items()),
         f"Such an attempt {counted}, and its owner is turned away."
         + f" The groups {uneven} by more than chance." * (len(found.groups) > 1),
-        [interval_chart("Failure to acquire", view.rows(rates), f"{found.unit} that gave no score")],
-        Table(f"{what} (failure to acquire)", ["Group", f"Share of {found.unit}"], list(rates.items())),
     )
 
 
-def skin_tone_figure(view: SystemView, tones: SkinTones | None) -> Figure | None:
+def skin_tone_plot(view: SystemView, tones: SkinTones | None) -> Plot | None:
     counts = (view.some(tones.counts) or tones.counts) if tones else {}
     if tones is None or not any(map(any, counts.values())):
         return None
     histograms = [
         Histogram(name, bins, view.style(name), mark=tones.medians.get(name)) for name, bins in counts.items()
     ]
-    scale = linear_scale("ITA in degrees (higher is lighter)", tones.edges, snug=True)
+    return histogram_chart(
+        "Faces by skin tone", histograms, tones.edges, "ITA in degrees (higher is lighter)"
+    )
+
+
+def skin_tone_figure(view: SystemView, tones: SkinTones | None) -> Figure | None:
+    plot = skin_tone_plot(view, tones)
+    if tones is None or plot is None:
+        return None
     return Figure(
         "Skin tone as the photos show it.",
         "The individual typology angle (ITA) is worked out from the colour of the skin in each photo, so "
         "it moves with the light and the camera too. A triangle marks the group's median.",
-        histogram_plots("Faces by skin tone", histograms, tones.edges, scale, ()),
-        _tones_table(tones, counts),
+        [plot],
+        _tones_table(tones, view.some(tones.counts) or tones.counts),
     )
 
 

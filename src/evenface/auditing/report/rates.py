@@ -13,28 +13,51 @@ from evenface.auditing.report.view import (
 )
 from evenface.metrics.results import OperatingPoint, Rates, System
 from evenface.render import words
-from evenface.render.charts import interval_chart
-from evenface.render.document import Cell, Figure, Plot, Record, Rows, Table, estimate_cell, table_of
+from evenface.render.charts import Panel, interval_chart
+from evenface.render.document import Cell, Figure, Record, Rows, Table, estimate_cell, table_of
+from evenface.render.plot import Plot
 
 
 def rates_figure(view: SystemView, point: OperatingPoint, *, every_group: bool = False) -> Figure | None:
+    """Only the leading operating point has plots."""
     if point.threshold is None:
         return None
-    plots = [_rates_plot(view, point, kind) for kind in KINDS if kind.of(point.overall).trials]
-    caption = (
-        "A false match accepts an impostor; a false non-match turns the right person away. Further right is "
-        "worse. A mark is the rate seen, and its line is the 95% interval, where the true rate probably lies."
-    )
+    plots = [plot for kind in KINDS if point is view.headline and (plot := rate_plot(view, point, kind))]
+    caption = "A false match accepts an impostor; a false non-match turns the right person away."
+    if plots:
+        caption += (
+            " Further right is worse. A mark is the rate seen, and its line is the 95% interval, where the "
+            "true rate probably lies."
+        )
     table = rates_table(view, point, every_group=every_group)
     return Figure(f"Errors at {name_of(point)}.", caption, plots, table, table_open=True)
 
 
-def _rates_plot(view: SystemView, point: OperatingPoint, kind: ErrorWording) -> Plot:
+def _rate_panel(view: SystemView, point: OperatingPoint, kind: ErrorWording) -> Panel:
     groups = view.with_overall(point.overall, point.groups)
     rows = view.rows({name: kind.of(rates) for name, rates in groups.items()})
     overall = kind.of(point.overall).value
-    references = {"overall": overall} if point.groups and overall is not None else {}
-    return interval_chart(kind.name, rows, f"{kind.attempt} attempts that {kind.verb}", references=references)
+    reference = ("overall", overall) if point.groups and overall is not None else None
+    return Panel(kind.name, rows, f"{kind.attempt} attempts that {kind.verb}", reference=reference)
+
+
+def rate_plot(view: SystemView, point: OperatingPoint, kind: ErrorWording) -> Plot | None:
+    if kind.of(point.overall).value is None:
+        return None
+    return interval_chart(kind.name, _rate_panel(view, point, kind))
+
+
+def both_rates_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
+    if point.threshold is None:
+        return None
+    panels = (_rate_panel(view, point, kind) for kind in KINDS)
+    return interval_chart(f"Errors at {name_of(point)}, with 95% intervals", *panels)
+
+
+def statement_plot(view: SystemView) -> Plot:
+    """Both rates at the leading point: 180 mm wide, and under 60 mm high for 8 groups or 85 mm for 20."""
+    panels = (_rate_panel(view, view.headline, kind) for kind in KINDS)
+    return interval_chart("Each group's FMR and FNMR, with 95% intervals", *panels, compact=True)
 
 
 def rates_table(view: SystemView, point: OperatingPoint, *, every_group: bool = False) -> Table:
@@ -120,31 +143,36 @@ def tpr_table(view: SystemView, points: Sequence[OperatingPoint]) -> Table:
     return Table("Genuine pairs accepted (TPR), with one threshold for all groups", headers, rows)
 
 
-def percent_error_figure(view: SystemView, points: Sequence[OperatingPoint]) -> Figure | None:
+def percent_error_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
+    if len(point.groups) < 2 or not point.overall.fmr.errors:
+        return None
+    rows = view.rows({name: group.percent_error for name, group in view.some(point.groups).items()})
+    title = f"Percent error at {_supported_name(point)}"
+    axis = "group's FMR above the overall FMR"
+    return interval_chart(title, Panel(title, rows, axis, words.signed_percent, ("overall", 0)))
+
+
+def _supported_name(point: OperatingPoint) -> str:
+    return name_of(point) + (" (too little data)" if point.support and not point.support.supported else "")
+
+
+def percent_error_table(view: SystemView, points: Sequence[OperatingPoint]) -> Table | None:
     points = [point for point in points if len(point.groups) > 1 and point.overall.fmr.errors]
     if not points:
         return None
-    plots = [
-        interval_chart(
-            words.capitalised(name_of(point))
-            + (" (too little data)" if point.support and not point.support.supported else ""),
-            view.rows({name: group.percent_error for name, group in view.some(point.groups).items()}),
-            "group's FMR above the overall FMR",
-            words.signed_percent,
-            references={"overall": 0},
-        )
-        for point in points
-    ]
     rows: Rows = [
         [name, *(estimate_cell(point.groups[name].percent_error, words.signed_percent) for point in points)]
         for name in view.shown
     ]
-    return Figure(
-        "How far each group's FMR is from the overall FMR (percent error).",
+    return Table(
+        "How far each group's FMR is from the overall FMR (percent error)",
+        ["Group", *(words.capitalised(_supported_name(point)) for point in points)],
+        rows,
         "At +100% a group has twice the overall rate of false matches, and at −100% it had none.",
-        plots,
-        Table("Percent error", ["Group", *(words.capitalised(name_of(point)) for point in points)], rows),
     )
+
+
+percent_error_figure = percent_error_table
 
 
 def counts_table(view: SystemView) -> Table:

@@ -7,9 +7,10 @@ from typing import TypeVar
 from evenface.auditing.report.view import KINDS, SystemView, name_of
 from evenface.metrics.results import Curve, Curves
 from evenface.render import words
-from evenface.render.axes import linear_scale
 from evenface.render.document import Cell, Figure, Rows, Slider, Table
-from evenface.render.histograms import Histogram, histogram_plots
+from evenface.render.histograms import Histogram, histogram_chart
+from evenface.render.plot import Plot
+from evenface.render.scales import plain
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ def _binned(curve: Curve, edges: Sequence[int]) -> tuple[list[int], list[int]]:
     )
 
 
-def scores_figure(view: SystemView, curves: Curves) -> Figure | None:
+def scores_plot(view: SystemView, curves: Curves) -> Plot | None:
     system, indexes = view.system, curves.histogram_edges
     if len(indexes) < 2:
         return None
@@ -51,23 +52,36 @@ def scores_figure(view: SystemView, curves: Curves) -> Figure | None:
         if point.threshold is not None
     ]
     alike = "lower" if system.distance else "higher"
-    scale = linear_scale(f"{system.metric} ({alike} is more alike)", edges, snug=True)
-    plots = histogram_plots("Impostor (grey) and genuine scores", histograms, edges, scale, rules)
+    axis = f"{system.metric} ({alike} is more alike)"
+    return histogram_chart("Impostor (grey) and genuine scores", histograms, edges, axis, rules)
+
+
+def scores_figure(view: SystemView, curves: Curves) -> Figure | None:
+    """Among several systems, the slider and the DET curves stand in for it."""
+    system, plot = view.system, scores_plot(view, curves)
+    if plot is None or len(view.audit.systems) > 1:
+        return None
+    by_group = view.with_overall(curves.overall, curves.groups)
+    others = [point for point in system.operating_points if point is not view.headline]
     looser, stricter = ("left", "right") if system.distance else ("right", "left")
+    threshold = (
+        f" The solid line is the threshold at {name_of(view.headline)}: grey to its {looser} is false "
+        f"matches, and colour to its {stricter} is false non-matches."
+    )
     caption = (
-        f"Grey is the impostor pairs and colour the genuine ones. The dark line is the threshold at "
-        f"{name_of(view.headline)}: grey to its {looser} is false matches, and colour to its {stricter} is "
-        "false non-matches."
-        + " Dotted lines are the other operating points." * (len(rules) > 1)
-        + " A triangle marks the group's own most accurate threshold." * bool(own)
+        "Grey is the impostor pairs and colour the genuine ones."
+        + threshold * (view.headline.threshold is not None)
+        + " Dotted lines are the other operating points." * any(p.threshold is not None for p in others)
+        + " A triangle marks the group's own most accurate threshold."
+        * bool(system.accuracy_table and system.accuracy_table.groups)
         + f" {SAMPLED}" * any(curve.exact_from for curve in by_group.values())
     )
-    return Figure("Where the scores fall.", caption, plots, _scores_table(curves, by_group))
+    return Figure("Where the scores fall.", caption, [plot], _scores_table(curves, by_group))
 
 
 def _scores_table(curves: Curves, by_group: dict[str, Curve]) -> Table:
     indexes = evenly_spaced(curves.histogram_edges, 8)
-    ranges = [f"{curves.thresholds[a]:.4g} to {curves.thresholds[b]:.4g}" for a, b in pairwise(indexes)]
+    ranges = [" to ".join(plain(curves.thresholds[end], 4) for end in ends) for ends in pairwise(indexes)]
     rows = [
         [name, kind.attempt, *map(words.count, counts)]
         for name, curve in by_group.items()

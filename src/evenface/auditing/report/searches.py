@@ -6,8 +6,9 @@ from evenface.auditing.report.view import SystemView
 from evenface.metrics.identification.results import GallerySize, Identification, SearchPoint
 from evenface.metrics.results import System
 from evenface.render import words
-from evenface.render.charts import Row, interval_chart
-from evenface.render.document import Block, Cell, Figure, Rows, Section, Table
+from evenface.render.charts import Panel, Row, interval_chart
+from evenface.render.document import Block, Cell, Rows, Section, Table
+from evenface.render.plot import Plot
 
 _RATES = {
     "fpir": ("Strangers wrongly found (FPIR)", "searches for a stranger that return someone"),
@@ -23,16 +24,15 @@ def search_blocks(view: SystemView) -> list[Block]:
         return ["There are too few people to measure searches against a gallery."]
     largest = found.galleries[-1]
     points = [point for point in largest.operating_points if point.groups]
-    figures = [_groups_figure(view, largest, point) for point in points]
+    tables = [_groups_table(view, largest, point) for point in points]
     return [
         "A search compares one face with everyone enrolled, so it has more chances to go wrong than one "
         "check, and more as the gallery grows.",
-        _sizes_figure(found),
+        _searches_table(found.galleries),
         " ".join([words.sentence(found.protocol), *_unmeasured(found)]),
-        largest_searches_table(view.system),
         _rank_one_table(view, found),
-        *figures[-1:],
-        Section("Searches by group at the other targets", figures[:-1], folded=True),
+        *tables[-1:],
+        Section("Searches by group at the other targets", tables[:-1], folded=True),
     ]
 
 
@@ -60,28 +60,16 @@ def _unmeasured(found: Identification) -> list[str]:
     points = (point for gallery in found.galleries for point in gallery.operating_points if not point.overall)
     reasons = {point.target_fpir: point.reason for point in points}
     return [
-        f"Target FPIR {words.exact_percent(target)} was not measured: {why}."
+        f"Target FPIR {words.exact_percent(target)} was not measured{f': {why}' if why else ''}."
         for target, why in reasons.items()
     ]
 
 
-def _sizes_figure(found: Identification) -> Figure:
-    misses = [Row(f"{gallery.size:,} enrolled", gallery.rank1.misses) for gallery in found.galleries]
-    plots = [
-        interval_chart(
-            "Someone else comes first", misses, "searches for an enrolled person, with no threshold"
-        )
-    ]
-    rows = [
-        Row(f"{gallery.size:,} at FPIR {words.exact_percent(point.target_fpir)}", point.overall.fnir)
-        for points in zip(*(gallery.operating_points for gallery in found.galleries), strict=True)
-        for gallery, point in zip(found.galleries, points, strict=True)
-        if point.overall
-    ]
-    if rows:
-        plots.append(interval_chart(_RATES["fnir"][0], rows, _RATES["fnir"][1]))
-    caption = "Further right is worse. Each threshold aims the rate of strangers found at the target FPIR."
-    return Figure("Searches as the gallery grows.", caption, plots, _searches_table(found.galleries))
+def sizes_plot(system: System) -> Plot | None:
+    galleries = system.identification.galleries if system.identification else ()
+    rows = [Row(f"{gallery.size:,} enrolled", gallery.rank1.misses) for gallery in galleries]
+    title, axis = "Someone else comes first", "searches for an enrolled person, with no threshold"
+    return interval_chart(title, Panel(title, rows, axis)) if rows else None
 
 
 def _rank_one_table(view: SystemView, found: Identification) -> Table:
@@ -94,13 +82,25 @@ def _rank_one_table(view: SystemView, found: Identification) -> Table:
     return Table("Searches in which someone else comes first (100% less rank-1 accuracy)", headers, rows)
 
 
-def _groups_figure(view: SystemView, gallery: GallerySize, point: SearchPoint) -> Figure:
-    groups = view.some(point.groups)
-    plots = [
-        interval_chart(title, view.rows({name: getattr(rates, key) for name, rates in groups.items()}), axis)
+def _title(gallery: GallerySize, point: SearchPoint) -> str:
+    return f"Searches among {gallery.size:,} people at target FPIR {words.exact_percent(point.target_fpir)}"
+
+
+def _groups_table(view: SystemView, gallery: GallerySize, point: SearchPoint) -> Table:
+    rows: Rows = [[name, rates.fpir, rates.fnir] for name, rates in view.some(point.groups).items()]
+    note = "A search counts under the group of the person searched for."
+    return Table(_title(gallery, point), ["Group", *(name for name, _ in _RATES.values())], rows, note)
+
+
+def groups_plot(view: SystemView) -> Plot | None:
+    """In the largest gallery, at the last target that could be measured."""
+    galleries = view.system.identification.galleries[-1:] if view.system.identification else ()
+    points = [point for gallery in galleries for point in gallery.operating_points if point.groups]
+    if not points:
+        return None
+    groups = view.some(points[-1].groups)
+    panels = (
+        Panel(title, view.rows({name: getattr(rates, key) for name, rates in groups.items()}), axis)
         for key, (title, axis) in _RATES.items()
-    ]
-    rows: Rows = [[name, rates.fpir, rates.fnir] for name, rates in groups.items()]
-    title = f"Searches among {gallery.size:,} people at target FPIR {words.exact_percent(point.target_fpir)}"
-    table = Table(title, ["Group", *(name for name, _ in _RATES.values())], rows)
-    return Figure(f"{title}.", "A search counts under the group of the person searched for.", plots, table)
+    )
+    return interval_chart(_title(galleries[0], points[-1]), *panels)

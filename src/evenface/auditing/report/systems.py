@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from evenface.auditing.report.rates import summary_table
-from evenface.auditing.report.tradeoff import det_plot, det_scales, roc_plot, trace
+from evenface.auditing.report.tradeoff import MOST_BANDS, det_line, det_plot
 from evenface.auditing.report.view import KINDS, SystemView, headline_points, name_of
 from evenface.auditing.result import Audit
 from evenface.metrics.results import Difference, PointDifference, System
-from evenface.render import svg, words
-from evenface.render.charts import interval_chart
+from evenface.render import words
+from evenface.render.charts import Panel, interval_chart
 from evenface.render.document import Block, Cell, Figure, Rows, Section, Table, estimate_cell
+from evenface.render.plot import Plot
+from evenface.render.styles import group_styles
 
 _PAIRED = (
     "Both systems are measured on the same people, which the intervals allow for. "
@@ -61,26 +63,35 @@ def systems_section(views: Sequence[SystemView]) -> Section | None:
         return None
     by_name = {view.system.name: view for view in views}
     others = [index for index in range(len(views[0].system.operating_points)) if index != audit.headline]
-    by_group: list[Block] = [_difference_figure(by_name[item.system], item) for item in audit.differences]
+    by_group: list[Block] = [_groups_table(by_name[item.system], item) for item in audit.differences]
     blocks = [
         systems_table(audit),
         _curves_figure(views),
         differences_table(audit, [audit.headline]),
-        *(by_group if len(by_group) <= 2 else [Section("Differences by group", by_group, folded=True)]),
+        Section("Differences by group", by_group, folded=True),
         Section("Differences at the other operating points", [differences_table(audit, others)], folded=True),
     ]
     return Section("Systems side by side", blocks)
 
 
-def _curves_figure(views: Sequence[SystemView]) -> Figure | None:
-    styles = svg.group_styles(view.system.name for view in views)
-    traces = [
-        trace(view.system.name, styles[view.system.name], view.system.curves.overall, [view.headline.overall])
+def curves_plot(views: Sequence[SystemView]) -> Plot | None:
+    styles, banded = group_styles(view.system.name for view in views), len(views) <= MOST_BANDS
+    lines = [
+        det_line(
+            view.system.name,
+            styles[view.system.name],
+            view.system.curves.overall,
+            view.headline.overall,
+            banded=banded,
+        )
         for view in views
         if view.system.curves
     ]
-    scales = det_scales(traces)
-    if scales is None:
+    return det_plot(lines, "The systems' DET curves")
+
+
+def _curves_figure(views: Sequence[SystemView]) -> Figure | None:
+    if (plot := curves_plot(views)) is None:
         return None
     rows: Rows = [
         [view.system.name, view.system.eer, view.system.accuracy, _impostor_share(view.system)]
@@ -88,12 +99,8 @@ def _curves_figure(views: Sequence[SystemView]) -> Figure | None:
     ]
     return Figure(
         "The systems over all thresholds.",
-        "All groups are pooled, and here a colour is a system. In the DET plot lower and further left is "
-        "better; in the ROC plot, higher. Each system's own section tabulates its curve.",
-        [
-            det_plot(traces, set(styles), scales, traces if len(traces) <= 4 else ()),
-            roc_plot(traces, set(styles)),
-        ],
+        "All groups are pooled, and here a colour is a system. Lower and further left is better.",
+        [plot],
         Table(
             "Equal error rate (where the two errors meet) and accuracy",
             ["System", "EER", "Accuracy", "Impostors among its pairs"],
@@ -103,30 +110,40 @@ def _curves_figure(views: Sequence[SystemView]) -> Figure | None:
     )
 
 
-def _difference_figure(view: SystemView, difference: Difference) -> Figure:
-    point = difference.operating_points[view.audit.headline]
+def difference_plot(view: SystemView) -> Plot | None:
+    """This system's difference from the baseline; for the baseline itself, the first system's from it."""
+    name = view.system.name
+    found = [item for item in view.audit.differences if name in (item.system, item.baseline)]
+    if not found:
+        return None
+    point = found[0].operating_points[view.audit.headline]
     groups = view.with_overall(point.overall, point.groups)
-    title = f"{difference.system} minus {difference.baseline}"
-    plots = [
-        interval_chart(
-            f"{kind.key.upper()}: {title}",
+    panels = (
+        Panel(
+            kind.name,
             view.rows({name: kind.of(rates) for name, rates in groups.items()}),
             "percentage points",
             words.points,
-            references={"no difference": 0},
+            ("no difference", 0),
         )
         for kind in KINDS
-    ]
+    )
+    return interval_chart(
+        f"{found[0].system} minus {found[0].baseline}, at {name_of(view.headline)}", *panels
+    )
+
+
+def _groups_table(view: SystemView, difference: Difference) -> Table:
+    point = difference.operating_points[view.audit.headline]
     rows: Rows = [
         [name, estimate_cell(rates.fmr, words.points), estimate_cell(rates.fnmr, words.points)]
-        for name, rates in groups.items()
+        for name, rates in view.with_overall(point.overall, point.groups).items()
     ]
-    return Figure(
-        f"{title}, by group.",
-        f"{words.capitalised(name_of(view.headline))}. Left of the dashed line, "
-        f"{difference.system} makes fewer errors.",
-        plots,
-        Table(f"{title}, in percentage points", ["Group", "FMR", "FNMR"], rows),
+    title = (
+        f"{difference.system} minus {difference.baseline} at {name_of(view.headline)}, in percentage points"
+    )
+    return Table(
+        title, ["Group", "FMR", "FNMR"], rows, f"Below zero, {difference.system} makes fewer errors."
     )
 
 

@@ -1,11 +1,14 @@
 """One threshold for everyone beside one for each group, and accuracy over folds."""
 
+from dataclasses import replace
+
 from evenface.auditing.report.rates import impostor_share
 from evenface.auditing.report.view import KINDS, SystemView, name_of
-from evenface.metrics.results import AccuracyTable, HeldOutRates, OperatingPoint
+from evenface.metrics.results import AccuracyTable, OperatingPoint
 from evenface.render import words
-from evenface.render.charts import Row, interval_chart
-from evenface.render.document import Block, Figure, Record, Rows, Table, estimate_cell, table_of
+from evenface.render.charts import Panel, Row, interval_chart
+from evenface.render.document import Block, Record, Rows, Table, estimate_cell, table_of
+from evenface.render.plot import Plot
 
 
 def policies_table(view: SystemView, point: OperatingPoint) -> Table | None:
@@ -26,45 +29,49 @@ def policies_table(view: SystemView, point: OperatingPoint) -> Table | None:
     rows.append(["Highest / lowest", *(estimate_cell(ratio, words.times) for ratio in ratios), ""])
     headers = [f"{kind.key.upper()}, {rule}" for kind in KINDS for rule in ("one threshold", "own threshold")]
     note = (
-        f"The one threshold is {words.score(one.overall.threshold)}. Thresholds are means over the folds: "
-        "each fold is judged at thresholds set on the others, so these rates differ from those above."
+        f"The one threshold is {words.score(one.overall.threshold)}. "
+        * (one.overall.threshold is not None)
+        + "Thresholds are means over the folds: each fold is judged at thresholds set on the others, so "
+        "these rates differ from those at the operating point itself."
     )
     title = f"One threshold or each group's own, at {name_of(point)}"
     return Table(title, ["Group", *headers, "Own threshold"], rows, note)
 
 
-def policies_figure(view: SystemView, point: OperatingPoint) -> Figure | None:
-    table = policies_table(view, point)
-    if table is None:
+def policies_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
+    one, own = point.policies.get("global"), point.policies.get("per_group")
+    if one is None or own is None or not own.groups:
         return None
-    one, own = point.policies["global"].groups, point.policies["per_group"].groups
-    marks: list[tuple[str, str, HeldOutRates, bool]] = []
-    for name in view.some(own):
-        marks += [(name, name, one[name], True), ("", name, own[name], False)]
-    plots = [
-        interval_chart(
+    panels = (
+        Panel(
             kind.name,
-            [Row(label, kind.of(rates), view.style(name), hollow) for label, name, rates, hollow in marks],
-            "hollow: one threshold for all; filled: the group's own",
-            references={"target": point.target_fmr} if kind.key == "fmr" and point.target_fmr else {},
+            [
+                Row(name, kind.of(rates), view.style(name), before=kind.of(one.groups[name]))
+                for name, rates in view.some(own.groups).items()
+            ],
+            "hollow: one threshold; filled: the group's own",
+            reference=("target", point.target_fmr) if kind.key == "fmr" and point.target_fmr else None,
         )
         for kind in KINDS
-    ]
-    caption = (
+    )
+    return interval_chart(f"One threshold or each group's own, at {name_of(point)}", *panels)
+
+
+def policies_figure(view: SystemView, point: OperatingPoint) -> Table | None:
+    """The table, with what it is for."""
+    table = policies_table(view, point)
+    purpose = (
         "A threshold for each group aims every group's FMR at the target, and moves the false non-matches. "
         "It needs each person's group to be known when they are checked."
     )
-    return Figure("One threshold for all, or one for each group.", caption, plots, table, table_open=True)
+    return table and replace(table, note=f"{purpose} {table.note}")
 
 
-def accuracy_blocks(view: SystemView) -> list[Block]:
-    """The paper's Table III, and the folds behind the system's accuracy."""
-    accuracy, table = view.system.accuracy, view.system.accuracy_table
-    if table is None or accuracy.value is None:
-        return [
-            f"Accuracy over folds was not measured. {words.sentence(accuracy.reason or '')}".rstrip(". ")
-            + "."
-        ]
+def accuracy_table(view: SystemView) -> Table | None:
+    """The paper's Table III."""
+    table = view.system.accuracy_table
+    if table is None:
+        return None
     rows: list[Record] = [
         {
             "Group": name,
@@ -76,21 +83,33 @@ def accuracy_blocks(view: SystemView) -> list[Block]:
         }
         for name, group in view.some(table.groups).items()
     ]
+    return table_of("Accuracy by group, at the most accurate thresholds", rows, _rfw(table))
+
+
+def accuracy_blocks(view: SystemView) -> list[Block]:
+    """The folds behind the system's accuracy, and each group's."""
+    accuracy, table = view.system.accuracy, view.system.accuracy_table
+    if table is None or accuracy.value is None:
+        return [
+            f"Accuracy over folds was not measured. {words.sentence(accuracy.reason or '')}".rstrip(". ")
+            + "."
+        ]
     folds = "; ".join(f"{fold}: {words.percent(value)}" for fold, value in list(table.folds.items())[:20])
     return [
         f"Accuracy, the share of pairs judged rightly, is {words.with_interval(accuracy)}"
-        f"{impostor_share(view.system)}; another mix would give another figure. The mean threshold is "
-        f"{words.score(table.threshold)}. "
-        f"{words.sentence(table.protocol)} By fold, {folds}{'; …' if len(table.folds) > 20 else '.'}",
-        table_of("Accuracy by group, at the most accurate thresholds", rows, _rfw(table)),
+        f"{impostor_share(view.system)}; another mix would give another figure. "
+        + f"The mean threshold is {words.score(table.threshold)}. " * (table.threshold is not None)
+        + f"{words.sentence(table.protocol)} By fold, {folds}{'; …' if len(table.folds) > 20 else '.'}",
+        accuracy_table(view),
     ]
 
 
 def _rfw(table: AccuracyTable) -> str:
     if table.rfw_ser is None or table.rfw_std is None or table.rfw_std.value is None:
         return ""
+    ser, std = words.with_interval(table.rfw_ser, words.times), words.with_interval(table.rfw_std)
     return (
-        "RFW's figures, from the last column: the highest error over the lowest (SER) is "
-        f"{words.with_interval(table.rfw_ser, words.times)}, and the accuracies' standard deviation (STD) is "
-        f"{words.with_interval(table.rfw_std)}."
+        f"RFW's figures, from the last column: the accuracies' standard deviation (STD) is {std}"
+        + f", and the highest error over the lowest (SER) is {ser}" * (table.rfw_ser.value is not None)
+        + "."
     )

@@ -10,7 +10,7 @@ from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.results import OperatingPoint, System
 from evenface.render import words
 from evenface.render.charts import Row
-from evenface.render.svg import Style, group_styles
+from evenface.render.styles import Style, group_styles
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from evenface.comparison.report.methods import at_target, method_styles, short_c
 from evenface.comparison.report.verdict import worst_served
 from evenface.comparison.result import Comparison
 from evenface.render import words
-from evenface.render.charts import scale_for, scatter_chart
 from evenface.render.document import Figure, Record, Table, table_of
+from evenface.render.planes import scatter_chart
+from evenface.render.plot import Plot
+from evenface.render.scales import scale_for
 
 
 def prices(comparison: Comparison) -> Table:
@@ -20,26 +22,26 @@ def prices(comparison: Comparison) -> Table:
     return table_of(f"Who pays: FNMR {at_target(comparison, comparison.headline)}", rows, note)
 
 
-def frontier(comparison: Comparison) -> Figure:
+def frontier_plot(comparison: Comparison, attribute: str) -> Plot:
     methods = comparison.methods
     styles = {method.name: method_styles(comparison)[method.label] for method in reversed(methods)}
     points = [method.operating_points[comparison.headline] for method in methods]
     fnmr = [(point.groups and point.group_mean_fnmr) or point.overall.fnmr for point in points]
-    plots = []
-    for attribute, original in methods[0].leaks.items():
-        leaks = [method.leaks[attribute].accuracy for method in methods]
-        plots.append(
-            scatter_chart(
-                f"Leak of {attribute}, against FNMR",
-                [(m.name, x, y, styles[m.name]) for m, x, y in zip(methods, fnmr, leaks, strict=True)],
-                scale_for("The groups' mean FNMR", fnmr, include=()),
-                scale_for(
-                    f"Leak of {attribute} (chance is {words.exact_percent(round(original.chance, 3))})",
-                    leaks,
-                    include=(original.chance,),
-                ),
-            )
-        )
+    leaks = [method.leaks[attribute].accuracy for method in methods]
+    chance = methods[0].leaks[attribute].chance
+    return scatter_chart(
+        f"Leak of {attribute}, against FNMR",
+        [(m.name, x, y, styles[m.name]) for m, x, y in zip(methods, fnmr, leaks, strict=True)],
+        scale_for(f"the groups' mean FNMR {at_target(comparison, comparison.headline)}", fnmr, include=()),
+        scale_for(f"leak (chance is {words.exact_percent(round(chance, 3))})", leaks, include=(chance,)),
+    )
+
+
+def frontier(comparison: Comparison) -> Figure | Table:
+    methods = comparison.methods
+    plots = [frontier_plot(comparison, attribute) for attribute in methods[0].leaks]
+    if not plots:
+        return prices(comparison)
     caption = "Lower hides more, and further left turns fewer genuine people away. " + (
         "A line joins one method's budgets, from the smallest."
         if any(method.budget is not None for method in methods)

@@ -1,14 +1,15 @@
 """What each method does to each group: the paper's Figs. 8, 9 and 10."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
-from evenface.comparison.report.methods import GREY, at_target, method_styles, short_cell
-from evenface.comparison.result import Comparison
+from evenface.comparison.report.methods import BASELINE, at_target, method_styles, short_cell
+from evenface.comparison.result import Comparison, Outcome
 from evenface.core.estimates import Estimate
 from evenface.render import words
-from evenface.render.charts import Row, box_chart, interval_chart
-from evenface.render.document import Block, Cell, Figure, Rows, Section, Table
-from evenface.render.svg import group_styles
+from evenface.render.charts import Panel, Row, box_chart, interval_chart
+from evenface.render.document import Block, Cell, Figure, Section, Table
+from evenface.render.plot import Plot
+from evenface.render.styles import group_styles
 
 _OWN = "own thresholds"
 
@@ -17,41 +18,70 @@ def _signed_percent(value: float) -> str:
     return f"{value:+,.0f}%"
 
 
-def percent_error(comparison: Comparison, index: int) -> Figure | None:
-    """Plots are drawn at the headline target only, on one scale."""
-    points = {method.label: method.operating_points[index].groups for method in comparison.methods}
-    groups = list(next(iter(points.values())))
-    if not groups:
+def foremost(comparison: Comparison) -> Outcome:
+    """The method that the verdict names, or else the baseline."""
+    named = (comparison.recommendation.method, comparison.recommendation.budget)
+    return next(
+        (each for each in comparison.methods if (each.name, each.budget) == named), comparison.methods[0]
+    )
+
+
+def _before_and_after(comparison: Comparison, method: Outcome, key: str, panel: Panel) -> Plot | None:
+    """Fills the panel with each group's figure under the method, and hollow without it."""
+    baseline, lead = comparison.methods[0], comparison.headline
+    before, after = (each.operating_points[lead].groups for each in (baseline, method))
+    if not after:
         return None
-    styles = group_styles(groups)
-    errors = [rates.percent_error for by_group in points.values() for rates in by_group.values()]
-    extent = [-100.0, max([100.0, *(error.high or error.value or 0 for error in errors)])]
-    plots = [
-        interval_chart(
-            f"Percent error: {name}",
-            [Row(group, rates.percent_error, styles[group]) for group, rates in by_group.items()],
-            "Group's FMR above the overall FMR, %",
-            _signed_percent,
-            references={"overall": 0},
-            include=extent,
-        )
-        for name, by_group in points.items()
-        if index == comparison.headline
+    styles, paired = group_styles(after), method is not baseline
+    rows = [
+        Row(name, getattr(rates, key), styles[name], getattr(before[name], key) if paired else None)
+        for name, rates in after.items()
     ]
+    title = f"{panel.title} {at_target(comparison, lead)}, with {method.label if paired else 'no mitigation'}"
+    return interval_chart(
+        title, replace(panel, rows=rows, axis=panel.axis + "; hollow: no mitigation" * paired)
+    )
+
+
+def percent_error_plot(comparison: Comparison, method: Outcome) -> Plot | None:
+    panel = Panel(
+        "Percent error", [], "group's FMR above the overall FMR", words.signed_percent, ("overall", 0)
+    )
+    return _before_and_after(comparison, method, "percent_error", panel)
+
+
+def fnmr_plot(comparison: Comparison, method: Outcome) -> Plot | None:
+    return _before_and_after(comparison, method, "fnmr", Panel("FNMR", [], "genuine attempts that fail"))
+
+
+def percent_error_table(comparison: Comparison, index: int) -> Table:
+    points = {method.label: method.operating_points[index].groups for method in comparison.methods}
 
     def cell(method: str, group: str) -> Cell:
         rates = points[method][group]
         shown = short_cell(rates.percent_error, _signed_percent)
         return Cell(shown.text, (*shown.notes, words.out_of(rates.fmr)))
 
-    rows: Rows = [[group, *(cell(name, group) for name in points)] for group in groups]
-    return Figure(
-        f"False matches by group {at_target(comparison, index)} (the paper's Fig. 8)",
+    groups = comparison.methods[0].operating_points[index].groups
+    return Table(
+        f"Percent error {at_target(comparison, index)}, and false matches of impostor pairs",
+        ["Group", *points],
+        [[group, *(cell(name, group) for name in points)] for group in groups],
         "+100% means that a group suffers twice the overall rate of false matches.",
-        plots,
-        Table("Percent error, and false matches of impostor pairs", ["Group", *points], rows),
-        table_open=not plots,
     )
+
+
+def percent_error(comparison: Comparison, index: int) -> Figure | Table:
+    """Only the leading target has plots."""
+    method, table = foremost(comparison), percent_error_table(comparison, index)
+    plots = list(filter(None, [percent_error_plot(comparison, method), fnmr_plot(comparison, method)]))
+    if index != comparison.headline or not plots:
+        return table
+    caption = (
+        "Further right is worse. +100% means that a group suffers twice the overall rate of false matches. "
+        "The table has every method."
+    )
+    return Figure("Each group's errors (the paper's Fig. 8)", caption, plots, table)
 
 
 def _tpr_cell(fnmr: Estimate) -> Cell:
@@ -59,37 +89,62 @@ def _tpr_cell(fnmr: Estimate) -> Cell:
     return short_cell(Estimate(value, low, high))
 
 
-def tpr(comparison: Comparison, index: int) -> Figure | None:
-    styles, target = method_styles(comparison), comparison.targets[index]
+def tpr_plot(comparison: Comparison) -> Plot | None:
+    styles, lead = method_styles(comparison), comparison.headline
+    fives = {method.label: method.operating_points[lead].tpr_box for method in comparison.methods}
+    boxes = [(name, five, styles[name]) for name, five in fives.items() if five]
+    if own := comparison.targets[lead].own_tpr_box:
+        boxes.append((_OWN, own, BASELINE))
+    title = f"The groups' TPRs {at_target(comparison, lead)}"
+    return box_chart(title, boxes, "TPR: the least, the quartiles and the most") if boxes else None
+
+
+def tpr_table(comparison: Comparison, index: int) -> Table | None:
     points = {method.label: method.operating_points[index] for method in comparison.methods}
-    boxes = [(name, point.tpr_box, styles[name]) for name, point in points.items() if point.tpr_box]
-    if not boxes:
+    if not any(point.tpr_box for point in points.values()):
         return None
     columns = {
         name: [short_cell(rates.tpr) for rates in (*point.groups.values(), point.overall)]
         for name, point in points.items()
     }
-    if (own := target.own_thresholds) is not None:
+    if (own := comparison.targets[index].own_thresholds) is not None:
         columns[_OWN] = [_tpr_cell(rates.fnmr) for rates in (*own.groups.values(), own.overall)]
-        boxes.append((_OWN, target.own_tpr_box, GREY))
     names = [Cell(name) for name in (*comparison.methods[0].operating_points[index].groups, "Overall")]
-    return Figure(
-        f"Genuine pairs accepted, by group, {at_target(comparison, index)} (the paper's Fig. 9)",
-        "Each box spans the groups' TPRs: narrower is more even, and further right is better. "
-        f"“{_OWN.capitalize()}” gives each group its own threshold on the original scores.",
-        [box_chart("The groups' TPRs", boxes, "TPR")],
-        Table("TPR", ["Group", *columns], list(zip(names, *columns.values(), strict=True))),
-        table_open=index == comparison.headline,
+    return Table(
+        f"Genuine pairs accepted (TPR) {at_target(comparison, index)}",
+        ["Group", *columns],
+        list(zip(names, *columns.values(), strict=True)),
+        f"“{_OWN.capitalize()}” gives each group its own threshold on the original scores."
+        * (own is not None),
+    )
+
+
+def tpr(comparison: Comparison, index: int) -> Figure | Table | None:
+    """Only the leading target has a plot."""
+    plot, table = tpr_plot(comparison), tpr_table(comparison, index)
+    if index != comparison.headline or plot is None:
+        return table
+    caption = "Each box spans the groups' TPRs: narrower is more even, and further right is better."
+    title = "Genuine pairs accepted, by group (the paper's Fig. 9)"
+    return Figure(title, caption, [plot], table, table_open=True)
+
+
+def flips_table(comparison: Comparison) -> Table:
+    lead = comparison.headline
+    return Table(
+        f"Decisions that each method changes {at_target(comparison, lead)} (the paper's Fig. 10)",
+        ["Method", "Genuine, fixed", "Genuine, broken", "Impostor, fixed", "Impostor, broken"],
+        [
+            [method.label, *map(words.count, astuple(flipped))]
+            for method in comparison.methods
+            if (flipped := method.operating_points[lead].flips)
+        ],
+        "Fixed: wrong without the method and right with it. At one overall false-match rate, a method "
+        "breaks about as many impostor pairs as it fixes; compare-flips.csv shows in which groups.",
     )
 
 
 def flips(comparison: Comparison) -> list[Block]:
-    lead = comparison.headline
-    counts = [
-        [method.label, *map(words.count, astuple(flipped))]
-        for method in comparison.methods
-        if (flipped := method.operating_points[lead].flips)
-    ]
     examples = [
         [
             method.label,
@@ -110,12 +165,6 @@ def flips(comparison: Comparison) -> list[Block]:
         text_columns=3,
     )
     return [
-        Table(
-            f"Decisions that each method changes {at_target(comparison, lead)} (the paper's Fig. 10)",
-            ["Method", "Genuine, fixed", "Genuine, broken", "Impostor, fixed", "Impostor, broken"],
-            counts,
-            "Fixed: wrong without the method and right with it. At one overall false-match rate, a method "
-            "breaks about as many impostor pairs as it fixes; compare-flips.csv shows in which groups.",
-        ),
+        flips_table(comparison),
         Section("The changed pairs nearest the original threshold", [nearest], folded=True),
     ]

@@ -1,16 +1,20 @@
 """Methods against one another: disparity, accuracy, leakage and time."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 from evenface.comparison.result import Comparison, Outcome
 from evenface.core.estimates import Estimate
+from evenface.leakage.report.charts import GUESSES
 from evenface.leakage.report.verdict import chance
 from evenface.render import words
-from evenface.render.charts import Row, interval_chart, scale_for, scatter_chart
+from evenface.render.charts import Panel, Row, interval_chart
 from evenface.render.document import Cell, Figure, Record, Rows, Table, table_of
-from evenface.render.svg import Style, group_styles
+from evenface.render.planes import scatter_chart
+from evenface.render.plot import Plot
+from evenface.render.scales import scale_for
+from evenface.render.styles import GREY, Style, group_styles
 
-GREY = Style("#8a8f98")
+BASELINE = Style(GREY, "p")
 _GINI = "Gini of the groups' FMRs (0 is even)"
 
 
@@ -20,7 +24,7 @@ def at_target(comparison: Comparison, index: int) -> str:
 
 def method_styles(comparison: Comparison) -> dict[str, Style]:
     baseline, *others = (method.label for method in comparison.methods)
-    return {baseline: GREY, **group_styles(others)}
+    return {baseline: BASELINE, **group_styles(others)}
 
 
 def short_cell(estimate: Estimate, show: words.Format = words.percent) -> Cell:
@@ -79,34 +83,28 @@ def changes(comparison: Comparison, index: int) -> Table:
     )
 
 
-def trade_offs(comparison: Comparison) -> Figure:
+def trade_off_plot(comparison: Comparison) -> Plot | None:
     styles, lead = method_styles(comparison), comparison.headline
-    names = [method.label for method in comparison.methods]
     points = [method.operating_points[lead] for method in comparison.methods]
     gini = [point.disparity["fmr_gini"] for point in points]
-    upward: dict[str, Sequence[Estimate]] = {
-        "TPR, all impostors": [point.all_impostors.tpr for point in points]
-    }
-    for attribute in comparison.methods[0].leaks:
-        upward[f"Leak of {attribute}"] = [method.leaks[attribute].accuracy for method in comparison.methods]
-    plots = [
-        scatter_chart(
-            f"{label}, against disparity",
-            [(name, x, y, styles[name]) for name, x, y in zip(names, gini, values, strict=True)],
-            scale_for(_GINI, gini, words.number),
-            scale_for(label, values, include=()),
-        )
-        for label, values in upward.items()
-        if all(value.value is not None for value in (values[0], gini[0]))
-    ]
+    tpr = [point.all_impostors.tpr for point in points]
+    if gini[0].value is None or tpr[0].value is None:
+        return None
+    return scatter_chart(
+        f"TPR against disparity, {at_target(comparison, lead)}",
+        [(m.label, x, y, styles[m.label]) for m, x, y in zip(comparison.methods, gini, tpr, strict=True)],
+        scale_for(_GINI, gini, words.number),
+        scale_for("TPR, all impostors", tpr, include=()),
+    )
+
+
+def trade_offs(comparison: Comparison) -> Figure | Table:
+    plot, table = trade_off_plot(comparison), overview(comparison, comparison.headline)
     caption = (
-        "Further left, groups have more nearly the same false-match rate. A higher TPR and a lower leak are "
-        "better. Hiding a group makes people of different groups look more alike, which can cost TPR over "
-        "all impostors."
+        "Further left, groups have more nearly the same false-match rate, and a higher TPR is better. Hiding "
+        "a group makes people of different groups look more alike, which can cost TPR over all impostors."
     )
-    return Figure(
-        "Disparity, accuracy and leakage", caption, plots, overview(comparison, lead), table_open=True
-    )
+    return Figure("Disparity and accuracy", caption, [plot], table, table_open=True) if plot else table
 
 
 def leaks(comparison: Comparison) -> Table:
@@ -116,7 +114,11 @@ def leaks(comparison: Comparison) -> Table:
         cells = []
         for name, leak in method.leaks.items():
             cell, change = short_cell(leak.accuracy), method.leak_changes.get(name)
-            notes = () if change is None else (f"(change {words.interval(change, words.points)})",)
+            notes = (
+                ()
+                if change is None or not words.interval(change)
+                else (f"(change {words.interval(change, words.points)})",)
+            )
             cells.append(Cell(cell.text, cell.notes + notes))
         if not method.adjusts_scores:
             rows.append([method.label, *cells])
@@ -128,23 +130,22 @@ def leaks(comparison: Comparison) -> Table:
     )
 
 
-def leak_figure(comparison: Comparison) -> Figure:
-    styles = method_styles(comparison)
-    mapping = [method for method in comparison.methods if not method.adjusts_scores]
-    plots = [
-        interval_chart(
-            f"Leak of {name}",
-            [Row(method.label, method.leaks[name].accuracy, styles[method.label]) for method in mapping],
-            "Right guesses, groups weighted equally",
-            references={"chance": leak.chance},
-            include=(0, 1),
-        )
-        for name, leak in comparison.methods[0].leaks.items()
+def leak_plot(comparison: Comparison, attribute: str) -> Plot:
+    styles, title = method_styles(comparison), f"Leak of {attribute}"
+    rows = [
+        Row(method.label, method.leaks[attribute].accuracy, styles[method.label])
+        for method in comparison.methods
+        if not method.adjusts_scores
     ]
-    caption = (
-        "How often a freshly trained attacker names a new person's group. Nearer chance is more private."
-    )
-    return Figure("What the embeddings still reveal", caption, plots, leaks(comparison), table_open=True)
+    reference = ("chance", comparison.methods[0].leaks[attribute].chance)
+    return interval_chart(title, Panel(title, rows, GUESSES, reference=reference, include=(0, 1)))
+
+
+def leak_figure(comparison: Comparison) -> Table:
+    """The table, with how to read it. The frontier has drawn these figures."""
+    table = leaks(comparison)
+    how = "How often a freshly trained attacker names a new person's group. Nearer chance is more private."
+    return replace(table, note=f"{how} {table.note}")
 
 
 def costs(comparison: Comparison) -> Table:

@@ -1,9 +1,42 @@
 """A comparison's plots and tables for a paper, by name."""
 
-from evenface.comparison.report import methods
+from dataclasses import replace
+
+from evenface.comparison.report import frontier, groups, methods
 from evenface.comparison.result import Comparison
-from evenface.render.exhibits import Exhibits
+from evenface.render.exhibits import Exhibits, pick
 
 
-def exhibits(comparison: Comparison) -> Exhibits:
-    return Exhibits(tables={"methods": methods.overview(comparison, comparison.headline)})
+def exhibits(
+    comparison: Comparison,
+    *,
+    method: str | None = None,
+    attribute: str | None = None,
+    fmr: float | None = None,
+) -> Exhibits:
+    """Of the verdict's method, the first attribute and the leading target, unless others are chosen."""
+    if fmr is not None:
+        targets = {target.target_fmr: index for index, target in enumerate(comparison.targets)}
+        comparison = replace(comparison, headline=pick("target FMR", fmr, targets))
+    index, attributes = comparison.headline, {name: name for name in comparison.methods[0].leaks}
+    leaked = next(iter(attributes), None) if attribute is None else pick("attribute", attribute, attributes)
+    outcomes = {each.label: each for each in comparison.methods}
+    outcome = groups.foremost(comparison) if method is None else pick("method", method, outcomes)
+    plots = {
+        "frontier": None if leaked is None else frontier.frontier_plot(comparison, leaked),
+        "trade-off": methods.trade_off_plot(comparison),
+        "leaks": None if leaked is None else methods.leak_plot(comparison, leaked),
+        "percent-error": groups.percent_error_plot(comparison, outcome),
+        "fnmr": groups.fnmr_plot(comparison, outcome),
+        "tpr": groups.tpr_plot(comparison),
+    }
+    tables = {
+        "methods": methods.overview(comparison, index),
+        "changes": methods.changes(comparison, index),
+        "fnmr": frontier.prices(comparison),
+        "leaks": methods.leaks(comparison),
+        "percent-error": groups.percent_error_table(comparison, index),
+        "tpr": groups.tpr_table(comparison, index),
+        "flips": groups.flips_table(comparison),
+    }
+    return Exhibits(plots, tables, comparison.provenance.simulated)

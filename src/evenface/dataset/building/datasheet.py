@@ -7,7 +7,7 @@ from evenface.render import words
 from evenface.render.charts import box_chart
 from evenface.render.document import Callout, Cell, Document, Figure, Record, Rows, Section, Table, table_of
 from evenface.render.sections import findings_table, report
-from evenface.render.svg import group_styles
+from evenface.render.styles import group_styles
 
 _CAUTION = (
     "These categories are coarse, and many people fit none of them. A guessed label is for choosing test "

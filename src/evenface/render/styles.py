@@ -1,0 +1,37 @@
+"""The look that all charts share. Lengths are in points."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+COLUMN, PAGE = 250.0, 510.0  # 88 mm and 180 mm: a journal's column, and its two
+SIZE, SMALL = 7.5, 7.0  # of text
+LINE = 9.6  # from one line of text to the next
+
+INK, MUTED, GRID, PAPER = "#1b1f24", "#535c66", "#d9dee3", "#ffffff"
+# On a page these follow its theme, through the CSS variables of these names.
+THEMED = {INK: "ink", MUTED: "muted", GRID: "grid", PAPER: "paper"}
+GREY = "#858c95"
+
+# Okabe and Ito's hues and two more, brought to a contrast of 3 or more with both white and near-black.
+COLOURS = ("#1f7fc4", "#d55e00", "#009e73", "#c76b9f", "#b08600", "#3b9cb8", "#8566d9", "#d6405c")
+_MARKERS = "osD^vPX<"
+Dashes = Literal["-", "--", ":", "-."]
+_DASHES: tuple[Dashes, ...] = ("--", "-.", ":", "-")
+
+
+@dataclass(frozen=True)
+class Style:
+    """The marker and the dashes tell series apart where colour does not."""
+
+    colour: str = INK
+    marker: str = "o"
+    line: Dashes = "-"
+
+
+def group_styles(names: Iterable[str]) -> dict[str, Style]:
+    """A style for each name, whatever their order; 64 differ. Pass all the report's groups, once."""
+    return {
+        name: Style(COLOURS[index % 8], _MARKERS[(index + index // 8) % 8], _DASHES[index % 4])
+        for index, name in enumerate(sorted(set(names)))
+    }
