@@ -6,6 +6,7 @@ import typer
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import Embeddings, MitigationFile, TextFlags, with_flags
+from evenface.cli.steps import after_apply
 
 
 @with_flags(TextFlags)
@@ -20,4 +21,5 @@ def command(
     \b
     Example: evenface apply fix.safetensors embeddings.npy -o mitigated.npy
     """
-    run(evenface.apply, locals(), saves=False)
+    flags = dict(locals())
+    run(evenface.apply, flags, step=lambda _: after_apply(flags), saves=False)

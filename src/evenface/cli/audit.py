@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,10 @@ from evenface.cli.flags import (
     flag,
     with_flags,
 )
+from evenface.cli.steps import after_audit
+
+if TYPE_CHECKING:
+    from evenface.render.answer import Answer
 
 
 @with_flags(InputFlags, TableFlags, TextFlags, RenameFlags)
@@ -79,12 +83,24 @@ def command(
     sources = {name: getattr(context.get_parameter_source(name), "name", "") for name in context.params}
     typed = {name: flags[name] for name, source in sources.items() if source == "COMMANDLINE"}
     printing = {name: shared[name] for name in ("json", "quiet")}
-    result = run(evenface.audit, typed | {"checkpoint": checkpoint or out, "shared": printing}, _show)
+    result = run(
+        evenface.audit,
+        typed | {"checkpoint": checkpoint or out, "shared": printing},
+        _show,
+        answer=_answer,
+        step=lambda result: after_audit(result, out),
+    )
     if result.gate is not None and result.gate.outcome != "pass":
         raise typer.Exit(3)
+
+
+def _answer(result: "evenface.AuditResult") -> "Answer":
+    from evenface.auditing.report.answer import audit_answer
+
+    return audit_answer(result._in_words())
 
 
 def _show(result: "evenface.AuditResult") -> None:
     from evenface.auditing.report.terminal import print_audit
 
-    print_audit(result)
+    print_audit(result._in_words())

@@ -1,8 +1,12 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import InputFlags, Inputs, OutDir, TableFlags, TextFlags, with_flags
+from evenface.cli.steps import after_check
+
+if TYPE_CHECKING:
+    from evenface.render.answer import Answer
 
 
 @with_flags(InputFlags, TableFlags, TextFlags)
@@ -12,7 +16,14 @@ def command(inputs: Inputs = None, *, out: OutDir = None, **shared: Any) -> None
     \b
     Example: evenface check embeddings.npy --faces faces.csv --group gender
     """
-    run(evenface.check, locals(), _show)
+    flags = dict(locals())
+    run(evenface.check, flags, _show, answer=_answer, step=lambda _: after_check(flags))
+
+
+def _answer(result: "evenface.CheckResult") -> "Answer":
+    from evenface.auditing.report.check import check_answer
+
+    return check_answer(result)
 
 
 def _show(result: "evenface.CheckResult") -> None:

@@ -3,13 +3,17 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
+from inspect import signature
+from io import StringIO
 from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
 from evenface.core.errors import InputError
 from evenface.core.progress import showing_progress
 
 if TYPE_CHECKING:
+    from evenface.render.answer import Answer
+    from evenface.render.commands import Step
     from evenface.render.result import Result
 
 R = TypeVar("R", bound="Result")
@@ -20,28 +24,44 @@ def run(
     flags: Mapping[str, Any],
     show: Callable[[R], None] | None = None,
     *,
+    answer: "Callable[[R], Answer] | None" = None,
+    step: "Callable[[R], Step | None] | None" = None,
     saves: bool = True,
+    notice: str = "",
 ) -> R:
     """Call a verb with a command's `locals()`, of which `inputs` are its positional arguments.
 
-    The result is saved in `out`. Without `saves`, the verb is given `out` and writes it.
+    The result is saved in `out`. Without `saves`, the verb is given `out` and writes it. `answer` is what is
+    printed, and `show` prints all under --verbose: both default to the summary. `step` is the next command.
     """
+    from evenface.render.answer import print_answer, print_step, summary_answer
     from evenface.render.terminal import print_findings, print_text
 
     keywords = dict(flags)
     keywords |= keywords.pop("shared")
-    keywords.pop("verbose", None)
-    json, quiet, out = (
-        keywords.pop("json"),
-        keywords.pop("quiet"),
-        keywords.pop("out", None) if saves else None,
-    )
+    json, quiet, verbose = keywords.pop("json"), keywords.pop("quiet"), keywords.pop("verbose", False)
+    out = keywords.pop("out", None) if saves else None
+    if verbose and "verbose" in signature(verb).parameters:
+        keywords["verbose"] = True
+    said = StringIO()
     with showing_progress(not quiet):
         if out is not None:
             get_type_hints(verb)["return"]._check_folder(out, keywords)
         result = verb(*keywords.pop("inputs", None) or (), **keywords)
         if out is not None:
-            result.save(out)
+            with redirect_stderr(said):  # its notices are printed below, and counted
+                result.save(out)
+    worded = result._in_words() if hasattr(result, "_in_words") and not json else result
+    findings = getattr(worded, "findings", ())
+    notices = [*said.getvalue().splitlines(), *filter(None, [notice if out is None else f"Saved in {out}"])]
+    following = None if json or quiet or step is None else step(result)
+    verbose = verbose or getattr(getattr(result, "_options", None), "verbose", False)  # from --config
+    if not (json or quiet or verbose):
+        brief = summary_answer(result.summary()) if answer is None else answer(result)
+        with _printing():
+            print_answer(brief, findings, notices, following)
+        return result
+
     with _printing():
         if json:
             sys.stdout.write(result.to_json() + "\n")
@@ -50,10 +70,21 @@ def run(
         elif not quiet:
             print_text(result.summary())
     if not quiet:
-        print_findings(getattr(result, "findings", ()))
-        if out is not None:
-            print_text(f"Saved in {out}", stderr=True)
+        print_findings(findings)
+        for line in notices:
+            print_text(line, stderr=True)
+    if following:
+        with _printing():
+            print_step(following.lines())
     return result
+
+
+def line_for_each(result: "Result") -> "Answer":
+    """For a verb whose summary has a line for each face asked about."""
+    from evenface.render.answer import Answer
+
+    listing, _, total = result.summary().rpartition("\n")
+    return Answer([[total]], listing=listing)
 
 
 @contextmanager

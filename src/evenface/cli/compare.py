@@ -1,9 +1,21 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import evenface
 from evenface.cli.common import run
-from evenface.cli.flags import Embeddings, FacesTable, OutDir, TableFlags, TextFlags, flag, with_flags
+from evenface.cli.flags import (
+    Embeddings,
+    FacesTable,
+    OutDir,
+    RenameFlags,
+    TableFlags,
+    TextFlags,
+    flag,
+    with_flags,
+)
+
+if TYPE_CHECKING:
+    from evenface.render.answer import Answer
 
 _METHODS = (
     "Repeatable. Default, all: transport, adversarial, leace, group-threshold, faircal, fsn, cohort, "
@@ -12,7 +24,7 @@ _METHODS = (
 _TARGETS = "A target FMR. Repeatable; the first leads. Default: 0.3, 0.1, 0.01, 0.001 and 0.0001."
 
 
-@with_flags(TableFlags, TextFlags)
+@with_flags(TableFlags, TextFlags, RenameFlags)
 def command(
     embeddings: Embeddings,
     faces: FacesTable = None,
@@ -35,11 +47,17 @@ def command(
     \b
     Example: evenface compare embeddings.npy --faces faces.csv --group gender -o fixes
     """
-    run(evenface.compare, locals(), _show)
+    run(evenface.compare, locals(), _show, answer=_answer, step=lambda result: result._step)
+
+
+def _answer(result: "evenface.CompareResult") -> "Answer":
+    from evenface.comparison.report.answer import compare_answer
+
+    return compare_answer(result._in_words())
 
 
 def _show(result: "evenface.CompareResult") -> None:
     from evenface.comparison.report.page import brief
     from evenface.render.console import print_blocks
 
-    print_blocks(brief(result))
+    print_blocks(brief(result._in_words()))

@@ -8,6 +8,7 @@ import typer
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import Groups, OutDir, Seed, TextFlags, flag, with_flags
+from evenface.cli.steps import after_build, after_propose, after_review
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -58,7 +59,7 @@ def propose(
     \b
     Example: evenface dataset propose photos --preset bfw --fit-on fairface-embedded -o project
     """
-    run(evenface.dataset_propose, locals(), saves=False)
+    run(evenface.dataset_propose, locals(), step=lambda _: after_propose(out), saves=False)
 
 
 @app.command()
@@ -78,7 +79,7 @@ def review(
     \b
     Example: evenface dataset review project --reviewers 2
     """
-    run(evenface.dataset_review, locals())
+    run(evenface.dataset_review, locals(), step=lambda _: after_review(project))
 
 
 @app.command()
@@ -115,4 +116,4 @@ def build(
     \b
     Example: evenface dataset build faces.csv --people-per-group 100 --faces-per-person 25 -o set
     """
-    run(evenface.dataset_build, locals())
+    run(evenface.dataset_build, locals(), step=lambda _: after_build(out))

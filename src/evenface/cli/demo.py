@@ -1,9 +1,14 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import OutDir, Seed, with_flags
+from evenface.cli.steps import after_demo
+
+if TYPE_CHECKING:
+    from evenface.render.answer import Answer
 
 
 @with_flags()
@@ -13,7 +18,27 @@ def command(out: OutDir = None, seed: Seed = 0, **shared: Any) -> None:
     \b
     Example: evenface demo -o out
     """
-    run(evenface.demo, locals(), lambda result: _show(result, out))
+    flags = dict(locals())
+    run(
+        evenface.demo,
+        flags,
+        lambda result: _show(result, out),
+        answer=lambda result: _answer(result, out),
+        step=lambda _: after_demo(out),
+    )
+
+
+def _answer(result: "evenface.DemoResult", out: Path | None) -> "Answer":
+    from evenface.auditing.report.answer import audit_answer
+    from evenface.render.document import SIMULATED
+
+    stops = [f"- {stop.title}" + ("" if out is None else f": {stop.folder}/") for stop in result.stops]
+    opening = "The demo went on, and --verbose tells what it found:"
+    last = SIMULATED if out is None else f"{SIMULATED} Open {_report(out)}."
+    short = audit_answer(result._in_words(), [last])
+    return replace(
+        short, drafts=[*audit_answer(result._in_words(), [opening, *stops, last]).drafts[:1], *short.drafts]
+    )
 
 
 def _show(result: "evenface.DemoResult", out: Path | None) -> None:
@@ -22,18 +47,16 @@ def _show(result: "evenface.DemoResult", out: Path | None) -> None:
     from evenface.render.document import SIMULATED, Section
     from evenface.render.terminal import print_text
 
-    print_audit(result)
+    print_audit(result._in_words())
     print_text("")
     stops = [
         Section(stop.title + ("" if out is None else f" ({out / stop.folder})"), [" ".join(stop.lines)])
         for stop in result.stops
     ]
     last = (
-        "Add -o out to save the report and the input files."
-        if out is None
-        else f"Open {_report(out)}. The files in {out / 'inputs'} show the input formats."
+        "" if out is None else f" Open {_report(out)}. The files in {out / 'inputs'} show the input formats."
     )
-    print_blocks([*stops, f"{SIMULATED} {last}"])
+    print_blocks([*stops, f"{SIMULATED}{last}"])
 
 
 def _report(out: Path) -> Path:

@@ -6,6 +6,7 @@ import typer
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import OutDir, TextFlags, flag, with_flags
+from evenface.cli.steps import after_embed
 
 
 @with_flags(TextFlags)
@@ -53,8 +54,6 @@ def command(
 
     Example: evenface embed photos -o embedded
     """
-    run(evenface.embed, locals(), saves=False)
-    if not shared["quiet"]:
-        from evenface.render.terminal import print_text
-
-        print_text("Nothing was saved: add -o DIR." if out is None else f"Saved in {out}", stderr=True)
+    flags = dict(locals())
+    notice = "Nothing was saved: add -o DIR." if out is None else f"Saved in {out}"
+    run(evenface.embed, flags, step=lambda _: after_embed(flags["out"]), saves=False, notice=notice)

@@ -6,6 +6,7 @@ import typer
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import SOURCE_HELP, GalleryFile, GalleryFlags, TextFlags, flag, with_flags
+from evenface.cli.steps import after_enroll
 
 
 @with_flags(GalleryFlags, TextFlags)
@@ -26,4 +27,5 @@ def command(
     \b
     Example: evenface enroll gallery.db photos --audit audit/audit.json
     """
-    run(evenface.enroll, locals() | {"source": source or None})
+    flags = locals() | {"source": source or None}
+    run(evenface.enroll, flags, step=lambda result: after_enroll(result, flags))

@@ -6,6 +6,7 @@ import typer
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import MitigationFile, with_flags
+from evenface.cli.steps import after_export
 
 
 @with_flags()
@@ -19,4 +20,5 @@ def command(
     \b
     Example: evenface export fix.safetensors -o fix.onnx
     """
-    run(evenface.export, locals(), saves=False)
+    flags = dict(locals())
+    run(evenface.export, flags, step=lambda _: after_export(flags), saves=False)

@@ -6,6 +6,7 @@ import typer
 import evenface
 from evenface.cli.common import run
 from evenface.cli.flags import Embeddings, FacesTable, TableFlags, TextFlags, flag, with_flags
+from evenface.cli.steps import after_fit
 
 _METHODS = (
     "On vectors: transport, subspace, adversarial, leace. On scores: group-threshold, faircal, fsn, cohort. "
@@ -36,4 +37,4 @@ def command(
     flags = dict(locals())
     if flags.pop("context").get_parameter_source("method").name == "DEFAULT":
         del flags["method"]
-    run(evenface.fit, flags, saves=False)
+    run(evenface.fit, flags, step=lambda _: after_fit(flags), saves=False)

@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
 import evenface
-from evenface.cli.common import run
+from evenface.cli.common import line_for_each, run
 from evenface.cli.flags import GalleryFile, GalleryFlags, Offered, OutDir, TextFlags, flag, with_flags
 
 
@@ -24,4 +24,4 @@ def command(
     \b
     Example: evenface identify gallery.db new.jpg
     """
-    run(evenface.identify, locals())
+    run(evenface.identify, locals(), answer=line_for_each)

@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
 import evenface
-from evenface.cli.common import run
+from evenface.cli.common import line_for_each, run
 from evenface.cli.flags import GalleryFile, GalleryFlags, Offered, OutDir, TextFlags, flag, with_flags
 
 
@@ -20,4 +20,4 @@ def command(
     \b
     Example: evenface verify gallery.db new.jpg --person ada
     """
-    run(evenface.verify, locals())
+    run(evenface.verify, locals(), answer=line_for_each)

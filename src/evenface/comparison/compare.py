@@ -1,7 +1,7 @@
 """`compare`: which mitigation works here, judged on people that it was not fitted on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import NormalDist, fmean
 from typing import Any
@@ -12,6 +12,7 @@ import polars as pl
 from evenface.comparison.evaluation import Evaluators, MethodAtTarget
 from evenface.comparison.flips import nearest_flips
 from evenface.comparison.inputs import Inputs, read_for_comparison, with_also
+from evenface.comparison.next_step import next_step
 from evenface.comparison.recommendation import RULE, choose
 from evenface.comparison.report import verdict as wording
 from evenface.comparison.report.page import document
@@ -30,9 +31,11 @@ from evenface.leakage.targets import targets_of
 from evenface.metrics.criteria import RULES, Criteria
 from evenface.metrics.support import headline as lead_target
 from evenface.mitigate.methods import METHODS
-from evenface.read.options import Names, ReadOptions, Roles, Source
+from evenface.read.options import Names, ReadOptions, Roles, Source, names
 from evenface.render import page
+from evenface.render.commands import Step, step_lines
 from evenface.render.exhibits import Exhibits
+from evenface.render.names import group_names, renamed
 from evenface.render.result import Result
 
 _RULES = {
@@ -78,19 +81,25 @@ class CompareResult(Result, Comparison):
     _TABLES = ("methods", "groups", "leaks", "flips", "examples", "times")
     _DOCUMENTS = ("report.html",)
 
+    _step: Step | None = field(default=None, compare=False)
+    _names: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+
+    def _in_words(self) -> Comparison:
+        return renamed(self, dict(self._names))
+
     def tables(self) -> dict[str, pl.DataFrame]:
         return compare_tables(self)
 
     def summary(self) -> str:
-        return "\n".join(wording.summary(self))
+        return "\n".join([*wording.summary(self._in_words()), *step_lines(self._step)])
 
     def _exhibits(self) -> Callable[..., Exhibits]:
         from evenface.comparison.report.plots import exhibits
 
-        return partial(exhibits, self)
+        return partial(exhibits, self._in_words())
 
     def _documents(self) -> dict[str, str | bytes]:
-        return {"report.html": page.html(document(self))}
+        return {"report.html": page.html(document(self._in_words(), self._step))}
 
 
 @verb
@@ -111,6 +120,7 @@ def compare(
     where: Names = None,
     person_from: str | None = None,
     bands: Names = None,
+    rename: Roles = None,
     encoding: str | None = None,
     seed: int = 0,
 ) -> CompareResult:
@@ -151,6 +161,8 @@ def compare(
         A regular expression, whose first group finds the person in a face's name.
     bands
         Cuts a number or a time into groups, such as "age=30,60" or "time=month".
+    rename
+        Words for groups on the page and in the summary, such as `{"AF": "Asian women"}`, as for `audit`.
     encoding
         The text files' encoding, as for `audit`.
     seed
@@ -169,8 +181,11 @@ def compare(
     --------
     >>> result = evenface.compare("out/inputs/embeddings.npy", "out/inputs/faces.csv", method="leace")
     """
+    given = dict(locals())
     inputs = read_for_comparison(embeddings, ReadOptions.of(locals()), method, fmr, budget, fit_on, fit_faces)
     inputs = with_also(inputs, also, also_faces, encoding)
+    grouping = inputs.tested.faces.group
+    in_words = group_names(grouping.names if grouping else (), names(rename))
     setup = set_up(inputs.tested, inputs.fit_on, seed, inputs.also)
     criteria = Criteria(targets=inputs.targets, seed=seed, chosen=fmr is not None and np.size(fmr) > 0)
     evaluators = Evaluators(setup.protocol, criteria)
@@ -206,7 +221,7 @@ def compare(
     targets = evaluators.within.targets(setup.cosines, [each.within.shown for each in judge.baseline])
     verdict, best = ("none", []) if setup.seen or inputs.at_chance else choose(outcomes, judge.headline)
     reason = wording.reason(verdict, best, outcomes, judge.headline, seen=setup.seen, blind=inputs.at_chance)
-    return CompareResult(
+    result = CompareResult(
         system=inputs.tested.systems[0].name,
         attribute="/".join(setup.faces.attributes) or None,
         fitted_on=None if inputs.fit_on is None else inputs.fit_on.systems[0].name,
@@ -223,6 +238,8 @@ def compare(
             inputs.files, inputs.options, seed, _RULES, ("numpy", "scipy", "scikit-learn", "jax", "optax")
         ),
     )
+    step = next_step(result, given, doubted=setup.seen or inputs.at_chance)
+    return replace(result, _step=step, _names=tuple(in_words.items()))
 
 
 @dataclass(frozen=True, eq=False)

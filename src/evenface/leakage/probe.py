@@ -1,7 +1,7 @@
 """`probe`: what fresh attackers can read from embeddings."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -27,11 +27,14 @@ from evenface.leakage.report.page import document
 from evenface.leakage.report.tables import probe_tables
 from evenface.leakage.result import Exposure, Probe
 from evenface.leakage.targets import NEEDS, targets_of
+from evenface.mitigate.budget import DEFAULT_BUDGET
 from evenface.mitigate.files import MitigationSource, open_mitigation
 from evenface.mitigate.mitigation import Mitigation
-from evenface.read.options import Names, ReadOptions, Roles, Source
+from evenface.read.options import Names, ReadOptions, Roles, Source, names
 from evenface.render import page
+from evenface.render.commands import Step, file_for, step_lines, table_options
 from evenface.render.exhibits import Exhibits
+from evenface.render.names import group_names, renamed
 from evenface.render.result import Result
 
 
@@ -60,19 +63,25 @@ class ProbeResult(Result, Probe):
     _TABLES = ("leaks", "attacks", "groups", "confusion", "learning-curve")
     _DOCUMENTS = ("report.html",)
 
+    _step: Step | None = field(default=None, compare=False)
+    _names: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+
+    def _in_words(self) -> Probe:
+        return renamed(self, dict(self._names), also=("people", "shares"))
+
     def tables(self) -> dict[str, pl.DataFrame]:
         return probe_tables(self)
 
     def summary(self) -> str:
-        return "\n".join(wording.summary(self))
+        return "\n".join([*wording.summary(self._in_words()), *step_lines(self._step)])
 
     def _exhibits(self) -> Callable[..., Exhibits]:
         from evenface.leakage.report.plots import exhibits
 
-        return partial(exhibits, self)
+        return partial(exhibits, self._in_words())
 
     def _documents(self) -> dict[str, str | bytes]:
-        return {"report.html": page.html(document(self))}
+        return {"report.html": page.html(document(self._in_words(), self._step))}
 
 
 @verb
@@ -86,6 +95,7 @@ def probe(
     where: Names = None,
     person_from: str | None = None,
     bands: Names = None,
+    rename: Roles = None,
     encoding: str | None = None,
     seed: int = 0,
 ) -> ProbeResult:
@@ -110,6 +120,8 @@ def probe(
         A regular expression, whose first group finds the person in a face's name.
     bands
         Cuts a number or a time into groups, such as "age=30,60" or "time=month".
+    rename
+        Words for groups on the page and in the summary, such as `{"AF": "Asian women"}`, as for `audit`.
     encoding
         The text files' encoding, as for `audit`.
     seed
@@ -134,6 +146,7 @@ def probe(
     part = reading.parts[0]
     assert isinstance(part, EmbeddedFaces)
     require_groups(part.faces, reading.files[-1].name)
+    in_words = _group_words(part.faces, names(rename))
 
     rows, left_out = usable_faces(part, seed)
     chosen, versions = part.faces.take(rows), [unit_rows(part.systems[0].vectors[rows])]
@@ -171,7 +184,28 @@ def probe(
         attributes=exposures,
         findings=(*reading.findings, *left_out, *caveats, *skipped, *redrawn, *missing_attackers()),
         provenance=provenance(files, options, seed, RULES, ("numpy", "scikit-learn", "jax", "optax")),
+        _step=_next_step(embeddings, read, fix),
+        _names=tuple(in_words.items()),
     )
+
+
+def _group_words(faces: Faces, renames: Sequence[str]) -> dict[str, str]:
+    """For the values of each attribute, and of their crossing."""
+    assert faces.group is not None
+    groups = [name for labels in (faces.group, *faces.attributes.values()) for name in labels.names]
+    given = group_names(groups, renames)
+    return given if len(faces.attributes) == 1 else group_names(faces.group.names) | given
+
+
+def _next_step(embeddings: Source, read: ReadOptions, fix: Mitigation | None) -> Step:
+    if fix is None or fix.adjusts_scores:
+        purpose = "see what hiding would gain, and who would pay"
+        tried: dict[str, object] = {"method": ["transport", "subspace"], "budget": DEFAULT_BUDGET}
+    else:
+        purpose = "see what this method costs, and whom"
+        tried = {"method": fix.method, "fmr": fix.settings.get("fmr"), "budget": fix.settings.get("budget")}
+    options = table_options(read) | tried | {"out": "fixes"}
+    return Step(purpose, "compare", (file_for(embeddings, "EMBEDDINGS.npy"),), options)
 
 
 def _targets(faces: Faces, tested: Bools) -> tuple[dict[str, Labels], tuple[Finding, ...]]:

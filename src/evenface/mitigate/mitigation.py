@@ -47,8 +47,8 @@ class Mitigation:
         if self.adjusts_scores:
             raise InputError(
                 f"{self.method} adjusts the scores of pairs, so it has no vectors to give",
-                "Keep the embeddings as they are, and score with this file: give it as --mitigation to "
-                "`evenface audit`, `enroll` and `verify`, or in Python call "
+                "Keep the embeddings as they are, and set a threshold with `evenface audit --mitigation "
+                "FILE`. Then give the same file to `enroll` and `verify`, or score in Python with "
                 "`evenface.Debiaser.load(FILE).score_pairs(a, b)`. For new vectors or an ONNX model, fit a "
                 "method that maps vectors, such as transport.",
                 file=file,

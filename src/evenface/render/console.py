@@ -2,8 +2,12 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+from typing import Any, TextIO
 
 from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -12,16 +16,56 @@ from evenface.render.document import Block, Bullets, Callout, Cell, Figure, Sect
 from evenface.render.terminal import one_line, printable
 
 _TONES = {"": "", "good": "green", "bad": "red", "unsure": "yellow"}
+WIDTH = 80
+_NARROWEST = 14
 
 
-def print_blocks(blocks: Sequence[Block]) -> None:
-    """Styled only on a terminal, and without colour under NO_COLOR."""
-    _print(Console(file=sys.stdout, highlight=False, markup=False, emoji=False), blocks)
+def print_blocks(blocks: Sequence[Block], *, spaced: bool = True, stderr: bool = False) -> None:
+    """Styled only on a terminal, and without colour under NO_COLOR. Unspaced, only tables stand apart."""
+    _print(_console(sys.stderr if stderr else sys.stdout), blocks, spaced)
 
 
-def _print(console: Console, blocks: Sequence[Block]) -> None:
-    for index, block in enumerate(present(blocks)):
-        if index:
+def height(blocks: Sequence[Block]) -> int:
+    """The most lines that unspaced blocks take on an 80-column screen, wrapped by us or, piped, by it."""
+    heights = []
+    for terminal in (True, False):
+        console = _console(sys.stdout, width=WIDTH, force_terminal=terminal, color_system=None)
+        with console.capture() as captured:
+            _print(console, blocks, spaced=False)
+        heights.append(sum(max(1, ceil(cell_len(line) / WIDTH)) for line in captured.get().splitlines()))
+    return max(heights)
+
+
+def shortened(name: str, columns: int) -> str:
+    """A name that fits a table's column. It loses its middle, since names often share one end."""
+    name = _text(name).plain
+    if cell_len(name) <= columns:
+        return name
+    start = set_cell_size(name, (columns - 2) // 2).rstrip()
+    return f"{start}..{set_cell_size(name[::-1], columns - 2 - cell_len(start))[::-1].lstrip()}"
+
+
+def fitted(table: Table) -> Table:
+    """With its first column's names shortened until the table fits the screen."""
+    rows = table.cells()
+    columns = zip(map(Cell, table.headers), *rows, strict=True)
+    _, *others = (
+        max(cell_len(line) for cell in column for line in (cell.text, *cell.notes)) for column in columns
+    )
+    room = max(WIDTH - sum(others) - 2 * len(others), _NARROWEST)
+    return replace(
+        table, rows=[[replace(name, text=shortened(name.text, room)), *rest] for name, *rest in rows]
+    )
+
+
+def _console(file: TextIO, **settings: Any) -> Console:
+    return Console(file=file, highlight=False, markup=False, emoji=False, **settings)
+
+
+def _print(console: Console, blocks: Sequence[Block], spaced: bool = True) -> None:
+    shown = present(blocks)
+    for index, block in enumerate(shown):
+        if index and (spaced or isinstance(block, Table) or isinstance(shown[index - 1], Table)):
             console.print()
         match block:
             case str():

@@ -32,6 +32,10 @@ def print_text(text: str, *, stderr: bool = False) -> None:
     print(printable(inert(text), stream.encoding), file=stream)
 
 
+def finding_line(finding: Finding) -> str:
+    return one_line(f"{finding.severity} [{finding.code}]: {finding.message}")
+
+
 def print_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        print_text(one_line(f"{finding.severity} [{finding.code}]: {finding.message}"), stderr=True)
+        print_text(finding_line(finding), stderr=True)

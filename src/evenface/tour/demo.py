@@ -21,6 +21,7 @@ from evenface.core.progress import progress
 from evenface.gallery.enroll import enroll
 from evenface.gallery.identify import IdentifyResult, identify
 from evenface.leakage.probe import ProbeResult, probe
+from evenface.leakage.report.verdict import verdict as leak_verdict
 from evenface.mitigate.fit import FitResult, fit
 from evenface.render.result import Result
 from evenface.tour.population import Population, pair_table, simulate_population
@@ -68,7 +69,7 @@ def _stops(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
         return population.vectors[chosen.to_numpy()], population.faces.filter(chosen)
 
     probed = probe(*where(_PHOTO < 1), seed=seed)
-    yield Stop("probe", "What the embeddings reveal", _lines(probed), simulated(probed))
+    yield Stop("probe", "What the embeddings reveal", tuple(leak_verdict(probed)), simulated(probed))
 
     compared = compare(*where(_PHOTO < 2), method=["leace", "cohort"], fmr=_FMR, seed=seed)
     yield Stop("compare", "Which of two mitigations helps", _lines(compared)[:2], simulated(compared))

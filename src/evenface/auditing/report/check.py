@@ -1,9 +1,14 @@
 """What `check` found, in words and as a table."""
 
+from dataclasses import replace
+
 from evenface.auditing.contents import Check, Contents, InputCounts
 from evenface.metrics.results import Counts
 from evenface.render import words
-from evenface.render.document import Block, Bullets, Record, table_of
+from evenface.render.answer import Answer, first_of
+from evenface.render.console import fitted
+from evenface.render.document import Block, Bullets, Record, Table, table_of
+from evenface.render.names import attribute_name, group_names, renamed
 from evenface.render.terminal import one_line
 
 
@@ -14,17 +19,50 @@ def check_summary(check: Check) -> str:
 
 
 def check_blocks(check: Check) -> list[Block]:
-    files = [
+    tables = (_counts(part, len(part.groups)) for part in check.contents)
+    return [*check_summary(check).split("\n"), "How it was read:", Bullets(_files(check)), *tables]
+
+
+def check_answer(check: Check) -> Answer:
+    """One table: that of the first systems, and of their smallest groups where not all fit."""
+    check = _in_words(check)
+    summary, files, part = check_summary(check).split("\n"), _files(check), check.contents[0]
+    drafts: list[list[Block]] = [
+        [
+            *first_of(summary, lines + 1),
+            "How it was read:",
+            *first_of([f"- {file}" for file in files], lines),
+            fitted(_counts(part, groups)),
+        ]
+        for lines, groups in ((6, 16), (6, 8), (3, 8), (1, 8), (1, 4))
+    ]
+    return Answer([*drafts, [summary[0], fitted(_counts(part, 4))]])
+
+
+def _in_words(check: Check) -> Check:
+    """BFW's codes stay beside their words, since `check` says how the input was read."""
+    groups, inputs = [name for part in check.contents for name in part.groups], check.provenance.inputs
+    names = {
+        code: f"{name} ({code})" for code, name in group_names(groups, (), check.attribute, inputs).items()
+    }
+    return replace(renamed(check, names), attribute=attribute_name(check.attribute, groups, inputs))
+
+
+def _files(check: Check) -> list[str]:
+    return [
         f"{one_line(file.name)} ({file.role}, {words.plural(file.rows, 'row')}): {one_line(file.read_as)}"
         for file in check.provenance.inputs
     ]
-    blocks: list[Block] = [*check_summary(check).split("\n"), "How it was read:", Bullets(files)]
-    for part in check.contents:
-        groups = (*part.groups.items(), ("Overall", part.overall))
-        rows = [{"Group": name, **size_cells(counts)} for name, counts in groups]
-        note = "A group's pairs have both faces in it." if part.groups else ""
-        blocks.append(table_of(", ".join(part.systems), rows, note))
-    return blocks
+
+
+def _counts(part: Contents, most: int) -> Table:
+    smallest = sorted(part.groups, key=lambda name: part.groups[name].impostor_pairs)[:most]
+    groups = [(name, counts) for name, counts in part.groups.items() if name in smallest]
+    rows = [{"Group": name, **size_cells(counts)} for name, counts in (*groups, ("Overall", part.overall))]
+    note = "A group's pairs have both faces in it." if part.groups else ""
+    if len(part.groups) > most:
+        note += f" These are the {most} smallest of {len(part.groups):,}."
+    return table_of(", ".join(part.systems), rows, note)
 
 
 def _sentence(part: Contents, attribute: str | None) -> str:

@@ -1,4 +1,4 @@
-"""An audit in the terminal: the verdict, then tables that fit 80 columns."""
+"""An audit in the terminal under --verbose: the verdict, then tables that fit 80 columns."""
 
 from evenface.auditing.report import gate, rates
 from evenface.auditing.report.searches import largest_searches_table

@@ -6,15 +6,16 @@ from evenface.comparison.report.methods import changes, costs, leak_figure, leak
 from evenface.comparison.report.verdict import limits, protocol, verdict
 from evenface.comparison.result import Comparison
 from evenface.render import words
+from evenface.render.commands import Step, step_blocks
 from evenface.render.document import SIMULATED, Block, Bullets, Callout, Document, Section
 from evenface.render.sections import findings_table, report
 
 
 def brief(comparison: Comparison) -> list[Block]:
-    """What the terminal shows."""
+    """What the terminal shows under --verbose."""
     return [
         SIMULATED if comparison.provenance.simulated else None,
-        _verdict(comparison),
+        _callout(comparison, verdict(comparison)),
         overview(comparison, comparison.headline),
         prices(comparison),
         leaks(comparison),
@@ -22,8 +23,8 @@ def brief(comparison: Comparison) -> list[Block]:
     ]
 
 
-def document(comparison: Comparison) -> Document:
-    lead = comparison.headline
+def document(comparison: Comparison, step: Step | None = None) -> Document:
+    lead, paragraphs = comparison.headline, verdict(comparison)
     others = [
         Section(
             f"At a false-match rate of {words.exact_percent(target.target_fmr)}",
@@ -43,7 +44,15 @@ def document(comparison: Comparison) -> Document:
         "Which mitigation helps",
         comparison.system + (f", by {comparison.attribute}" if comparison.attribute else ""),
         [
-            Section("Verdict", [_verdict(comparison), protocol(comparison)]),
+            Section(
+                "Verdict",
+                [
+                    _callout(comparison, paragraphs[:3]),
+                    *step_blocks(step),
+                    *paragraphs[3:],
+                    protocol(comparison),
+                ],
+            ),
             Section("What cannot be concluded", [Bullets(limits(comparison))]),
             Section(
                 "The methods side by side",
@@ -64,7 +73,5 @@ def document(comparison: Comparison) -> Document:
     )
 
 
-def _verdict(comparison: Comparison) -> Callout:
-    return Callout(
-        verdict(comparison), "good" if comparison.recommendation.verdict == "recommended" else "unsure"
-    )
+def _callout(comparison: Comparison, paragraphs: list[str]) -> Callout:
+    return Callout(paragraphs, "good" if comparison.recommendation.verdict == "recommended" else "unsure")

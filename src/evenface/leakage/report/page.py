@@ -1,9 +1,10 @@
 """The probe's report: the verdict, its limits, then the evidence."""
 
 from evenface.leakage.report.charts import attacks_figure, confusion_blocks, curve_figure
-from evenface.leakage.report.verdict import NO_PROOF, attack_name, chance, limits, verdict
+from evenface.leakage.report.verdict import NO_PROOF, attack_name, chance, limits, opening, verdict
 from evenface.leakage.result import Leak, Probe
 from evenface.render import words
+from evenface.render.commands import Step, step_blocks
 from evenface.render.document import (
     SIMULATED,
     Block,
@@ -21,12 +22,12 @@ from evenface.render.sections import findings_table, report
 
 
 def brief(probe: Probe) -> list[Block]:
-    """What the terminal shows."""
+    """What the terminal shows under --verbose."""
     label = SIMULATED if probe.provenance.simulated else None
-    return [label, _verdict(probe), _headlines(probe), NO_PROOF]
+    return [label, _opening(probe), *verdict(probe), _headlines(probe), NO_PROOF]
 
 
-def document(probe: Probe) -> Document:
+def document(probe: Probe, step: Step | None = None) -> Document:
     subject = probe.system + (f", with the mitigation {probe.mitigation}" if probe.mitigation else "")
     method = (
         "An embedding is the list of numbers that a face recognition system stores for a face. Several "
@@ -37,7 +38,9 @@ def document(probe: Probe) -> Document:
         "What the face embeddings reveal",
         subject,
         [
-            Section("Verdict", [_verdict(probe), method, _headlines(probe)]),
+            Section(
+                "Verdict", [_opening(probe), *step_blocks(step), _headlines(probe), *verdict(probe), method]
+            ),
             Section("What cannot be concluded", [Bullets(limits(probe))]),
             *(
                 Section(
@@ -56,9 +59,9 @@ def document(probe: Probe) -> Document:
     )
 
 
-def _verdict(probe: Probe) -> Callout:
+def _opening(probe: Probe) -> Callout:
     leaks = any(exposure.leak.above_chance for exposure in probe.attributes.values())
-    return Callout(verdict(probe), "bad" if leaks else "unsure")
+    return Callout(opening(probe), "bad" if leaks else "unsure")
 
 
 def _strongest(leak: Leak) -> Cell:

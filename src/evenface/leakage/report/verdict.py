@@ -1,6 +1,7 @@
 """What a probe shows, and does not show, in plain sentences."""
 
 from evenface.checks.scores import at_chance
+from evenface.core.estimates import Estimate
 from evenface.leakage.result import Attack, Exposure, Leak, LearningCurve, Probe
 from evenface.render import words
 from evenface.render.document import SIMULATED
@@ -21,6 +22,7 @@ NO_PROOF = (
     "A low leak does not show that an attribute is gone. These attackers give a floor: one with more "
     "people to learn from, more photos of a person or a better model may do better."
 )
+_NO_COST = "A probe does not measure what hiding costs in refused attempts, nor whom: `compare` does."
 _BLIND = (
     "Do not rely on this probe: overall or in a group, the embeddings hardly tell people apart. If their "
     "rows do not follow the faces table, attackers learn from wrong labels, and a real leak goes unseen."
@@ -41,7 +43,68 @@ def chance(leak: Leak) -> str:
 
 
 def summary(probe: Probe) -> list[str]:
-    return [*([SIMULATED] if probe.provenance.simulated else []), *verdict(probe)]
+    return [*([SIMULATED] if probe.provenance.simulated else []), *opening(probe), *verdict(probe)]
+
+
+def opening(probe: Probe) -> list[str]:
+    """What to do, what that gains, who is most exposed, and that the cost is for `compare` to measure."""
+    if at_chance(probe.findings):
+        return [_BLIND]
+    return list(map(one_line, filter(None, [_advice(probe), _most_exposed(probe), _NO_COST])))
+
+
+def _advice(probe: Probe) -> str:
+    leaking = [name for name, each in probe.attributes.items() if each.leak.above_chance]
+    names = words.listing(leaking or list(probe.attributes))
+    state = f"reveal {names}" if leaking else f"were not shown to reveal {names}, nor to hide it"
+    codes = {item.code for item in probe.findings if item.severity == "warning"}
+    if probe.mitigation is None:
+        return f"The embeddings {state}. Protect them as you would those labels. No mitigation was tested."
+    if "embeddings-unchanged" in codes:
+        return (
+            f"Do not deploy {probe.mitigation} for privacy: it changes scores, not embeddings, and hides "
+            f"nothing. The embeddings {state}."
+        )
+    after = f"After it, the embeddings {'still ' if leaking else ''}{state}."
+    if "fitted-people" in codes:
+        return f"This cannot judge {probe.mitigation}, which may have been fitted on these people. {after}"
+    falls = [
+        f"{name} {fall}"
+        for name, each in probe.attributes.items()
+        if each.before and each.change and (each.change.high or 0) < 0
+        if (fall := from_to(each.before.accuracy, each.leak.accuracy))
+    ]
+    rises = [name for name, each in probe.attributes.items() if each.change and (each.change.low or 0) > 0]
+    worse = f" It increases the leak of {words.listing(rises)}." if rises else ""
+    if not falls:
+        return (
+            f"Do not deploy {probe.mitigation} for privacy: it is not shown to hide anything.{worse} {after}"
+        )
+    return (
+        f"Deploying {probe.mitigation} reduces leakage: the strongest attacker's accuracy falls for "
+        f"{words.listing(falls, 3)}.{worse} {after}"
+    )
+
+
+def from_to(before: Estimate | None, after: Estimate | None, show: words.Format = words.percent) -> str:
+    """Reads "from 3.00% to 2.00%"; nothing, unless both were measured."""
+    if before is None or after is None or before.value is None or after.value is None:
+        return ""
+    return f"from {show(before.value)} to {show(after.value)}"
+
+
+def _most_exposed(probe: Probe) -> str:
+    """By precision: an attacker that names one group for everyone has a perfect recall of it."""
+    finest = list(probe.attributes.values())[-1]
+    known = {name: row.precision.value or 0 for name, row in finest.confusion.groups.items()}
+    if not finest.leak.above_chance or not any(known.values()):
+        return ""
+    group = max(known, key=known.__getitem__)
+    right = words.with_interval(finest.confusion.groups[group].precision)
+    return (
+        f"As measured, the group most exposed is {group}: with groups weighted equally, one attacker's "
+        f"guesses at it are right in {right} of cases."
+    )
 
 
 def verdict(probe: Probe) -> list[str]:
@@ -50,8 +113,6 @@ def verdict(probe: Probe) -> list[str]:
     warned = {item.code: item.message for item in probe.findings if item.severity == "warning"}
     seen = "fitted-people" in warned
     paragraphs = [_paragraph(one_line(name), exposure, probe.mitigation, seen) for name, exposure in ordered]
-    if at_chance(probe.findings):
-        paragraphs.insert(0, _BLIND)
     caveats = ("fitted-people", "embeddings-unchanged", "attackers-left-out")
     return paragraphs + [warned[code] for code in caveats if code in warned]
 
@@ -67,11 +128,14 @@ def _paragraph(attribute: str, exposure: Exposure, mitigation: str | None, seen:
         claim = f"{subject} {'still ' if before else ''}reveal {attribute}"
     else:
         claim = f"{subject} were not shown to reveal {attribute}, nor to hide it"
+    if leak.accuracy.value is None:
+        return f"{claim}: no attacker's accuracy could be measured."
+    limits = words.interval(leak.accuracy)
     text = (
-        f"{claim}: the strongest attacker is right {words.value(leak.accuracy)} of the time "
-        f"(95% interval {words.interval(leak.accuracy)}), where guessing gets {chance(leak)}."
+        f"{claim}: the strongest attacker is right {words.percent(leak.accuracy.value)} of the time"
+        f"{limits and f' (95% interval {limits})'}, where guessing gets {chance(leak)}."
     )
-    if before is None or change is None:
+    if before is None or change is None or before.accuracy.value is None:
         return text + _rising(exposure.learning_curve)
     if seen:
         effect = "on people that the mitigation may have been fitted on, the change shows nothing"
@@ -90,6 +154,8 @@ def _rising(curve: LearningCurve | None) -> str:
     if curve is None or not curve.still_rising:
         return ""
     few, many = curve.points[max(len(curve.points) - 3, 0)], curve.points[-1]
+    if few.accuracy.value is None or many.accuracy.value is None:
+        return ""
     return (
         " The leak is still rising with the people that the attacker learns from "
         f"({words.value(few.accuracy)} with {few.people:,}, {words.value(many.accuracy)} with "
