@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evenface.auditing.report import rates
 from evenface.auditing.report.gate import gate_callout
-from evenface.auditing.report.verdict import verdict_paragraphs as brief
+from evenface.auditing.report.verdict import brief
 from evenface.auditing.report.view import KINDS, SystemView, headline_points, name_of, point_name, views
 from evenface.auditing.result import Audit, GateCheck
 from evenface.core.estimates import Estimate
