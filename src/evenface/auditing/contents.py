@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evenface.checks.subsample import by_row
-from evenface.core.arrays import Bools, Ints
+from evenface.core.arrays import Bools
 from evenface.core.data import EmbeddedFaces, Faces, Labels, Pairs, ScoredPairs
 from evenface.core.estimates import Finding
 from evenface.core.provenance import Provenance
@@ -78,13 +78,21 @@ def _of_pairs(pairs: Pairs, face: Labels | None) -> tuple[InputCounts, dict[str,
 
 
 def _of_faces(faces: Faces) -> tuple[InputCounts, dict[str, InputCounts]]:
-    def counts(person: Ints) -> InputCounts:
-        sizes = np.bincount(person)
-        genuine, count = int((sizes * (sizes - 1) // 2).sum()), len(person)
-        return InputCounts(int(np.count_nonzero(sizes)), count, genuine, count * (count - 1) // 2 - genuine)
+    def counts(some: Faces) -> InputCounts:
+        by_person, total = some.count_pairs()
+        genuine = int(by_person.sum())
+        return InputCounts(len(np.unique(some.person.codes)), len(some), genuine, total - genuine)
 
-    person, group = faces.person.codes, faces.group
+    def within(group: Labels, code: int) -> Bools:
+        if faces.roles is None:
+            return np.asarray(group.codes == code)
+        as_met = faces.roles.meeting[code, (faces.personal or group).codes]
+        return np.asarray(np.where(faces.roles.probe, group.codes, as_met) == code)
+
+    group = faces.group
     groups = (
-        {name: counts(person[group.codes == code]) for code, name in enumerate(group.names)} if group else {}
+        {name: counts(faces.take(within(group, code))) for code, name in enumerate(group.names)}
+        if group
+        else {}
     )
-    return counts(person), groups
+    return counts(faces), groups

@@ -141,7 +141,7 @@ class _Checker:
 
     def unrelated_groups(self, people: Ints) -> list[Finding]:
         """With as many faces for everyone, people in another order keep their pairs and lose their groups."""
-        if (group := self.part.faces.group) is None:
+        if (group := self.part.faces.personal or self.part.faces.group) is None:
             return []
         people = self.rng.permutation(people[group.codes[people[:, 0]] >= 0])[:_MOST_PEOPLE]
         _, code, sizes = np.unique(group.codes[people[:, 0]], return_inverse=True, return_counts=True)

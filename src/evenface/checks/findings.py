@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenface.core.arrays import Ints
+from evenface.core.arrays import Bools, Ints
 from evenface.core.data import Embeddings, Faces, Labels, Pairs
 from evenface.core.estimates import Finding
 from evenface.read.codes import in_several, tally
@@ -35,7 +35,7 @@ def about_pairs(pairs: Pairs) -> list[Finding]:
         groups = pairs.group and Labels(pairs.group.codes[genuine, 0], pairs.group.names)
         findings += _dominant(tally(own), own, groups)
         folds = None if pairs.fold is None else pairs.fold.codes[:, None]
-        findings += in_two(pairs.person, folds, pairs.group)
+        findings += in_two(pairs.person, folds, pairs.personal or pairs.group)
     if pairs.group is not None and pairs.group.codes.min(initial=0) < 0:
         count = int(((pairs.group.codes[:, 0] < 0) | (pairs.group.codes[:, 1] < 0)).sum())
         findings.append(_no_group(f"Faces with no group are in {count:,} of {counted(len(pairs), 'pair')}"))
@@ -43,12 +43,11 @@ def about_pairs(pairs: Pairs) -> list[Finding]:
 
 
 def about_faces(faces: Faces) -> list[Finding]:
-    sizes = tally(faces.person)
-    genuine = sizes * (sizes - 1) // 2
-    findings = _one_class(int(genuine.sum()), len(faces) * (len(faces) - 1) // 2 - int(genuine.sum()))
+    genuine, total = faces.count_pairs()
+    findings = _one_class(int(genuine.sum()), total - int(genuine.sum()))
     findings += _dominant(genuine, faces.person, faces.group)
-    findings += in_two(faces.person, faces.fold.codes if faces.fold else None, faces.group)
-    if faces.group is not None and (blank := faces.group.codes < 0).any():
+    findings += in_two(faces.person, faces.fold.codes if faces.fold else None, faces.personal or faces.group)
+    if (blank := _ungrouped(faces)).any():
         people = counted(len(np.unique(faces.person.codes[blank])), "person")
         findings.append(
             _no_group(f"There is no group for {blank.sum():,} of {counted(len(faces), 'face')} ({people})")
@@ -56,14 +55,23 @@ def about_faces(faces: Faces) -> list[Finding]:
     return findings
 
 
-def about_missing(system: Embeddings, pairs: Pairs | None) -> list[Finding]:
+def _ungrouped(faces: Faces) -> Bools:
+    """A reference needs no attempt's attributes."""
+    if faces.group is None:
+        return np.zeros(len(faces), bool)
+    if faces.roles is None or faces.personal is None:
+        return faces.group.codes < 0
+    return np.where(faces.roles.probe, faces.group.codes, faces.personal.codes) < 0
+
+
+def about_missing(system: Embeddings, faces: Faces, pairs: Pairs | None) -> list[Finding]:
     found = system.found()
     count, findings = len(found), []
     if pairs is not None and pairs.face_rows is not None:
         unscored, total = int((~found[pairs.face_rows].all(axis=1)).sum()), len(pairs)
     else:
-        total = count * (count - 1) // 2
-        unscored = total - int(found.sum()) * (int(found.sum()) - 1) // 2
+        total = faces.count_pairs()[1]
+        unscored = total - faces.take(found).count_pairs()[1]
     if unscored:
         message = (
             f"{system.name} has no embedding for {(~found).sum():,} of {counted(count, 'face')}, leaving "
@@ -121,7 +129,8 @@ def in_two(person: Labels, folds: Ints | None, group: Labels | None) -> list[Fin
     if group is not None and (count := len(in_several(person, group.codes))):
         message = (
             f"More than one group is given for {count:,} of {of_all}. Each face counts under the group given "
-            "for it: check the labels, and that no two people share an id."
+            "for it: check the labels, and that no two people share an id. "
+            "If the column describes an attempt, like its camera, say so with --attempt COLUMN."
         )
         findings.append(Finding("person-in-two-groups", "warning", message))
     return findings

@@ -62,7 +62,9 @@ def checked_embedded(embeddings: Source, faces: Source, group: Names, options: R
     reading = read_embedded(embeddings, faces, group, options)
     part = reading.parts[0]
     assert isinstance(part, EmbeddedFaces)
-    findings = found.in_two(part.faces.person, None, part.faces.group) + two_ids.alike_ids(part.faces.person)
+    findings = found.in_two(
+        part.faces.person, None, part.faces.personal or part.faces.group
+    ) + two_ids.alike_ids(part.faces.person)
     findings += check_embeddings(part, part.systems[0], options)
     if (repeats := int(repeated_faces(part.faces, False, []).sum())) > 0:
         message = f"The table lists {found.counted(repeats, 'face')} again. Remove the repeats."
@@ -135,7 +137,9 @@ def _check_embedded(
         findings += found.about_faces(part.faces)
     findings += two_ids.alike_ids(part.faces.person)
     for system in part.systems:
-        findings += found.about_missing(system, part.pairs) + check_embeddings(part, system, options)
+        findings += found.about_missing(system, part.faces, part.pairs) + check_embeddings(
+            part, system, options
+        )
     return part
 
 

@@ -79,6 +79,14 @@ class Faces:
             roles=self.roles and replace(self.roles, probe=self.roles.probe[rows]),
         )
 
+    def count_pairs(self) -> tuple[Ints, int]:
+        """Of all the pairs that meet: each person's genuine ones, and the total."""
+        sizes = np.bincount(self.person.codes, minlength=len(self.person.names))
+        if self.roles is None:
+            return sizes * (sizes - 1) // 2, len(self) * (len(self) - 1) // 2
+        probes = np.bincount(self.person.codes[self.roles.probe], minlength=len(sizes))
+        return probes * (sizes - probes), int(probes.sum()) * int((sizes - probes).sum())
+
     def paired(self, rows: Ints) -> "Pairs":
         """The pairs of these rows, of shape (pairs, 2), with their people and groups."""
         person = self.person.take(rows)

@@ -69,7 +69,12 @@ def crossed(attributes: Mapping[str, Labels], file: str) -> Labels | None:
         )
     if not group.names:
         raise InputError(f"no row has all of {listed(attributes)}", "Cross fewer attributes.", file=file)
-    return group
+    if len(attributes) == 1 or all(list(each.names) == sorted(each.names) for each in attributes.values()):
+        return group
+    keys = np.zeros((len(attributes), len(group.names) + 1), np.int32)  # bands keep their order
+    keys[:, group.codes] = [each.codes for each in attributes.values()]
+    order = np.lexsort(keys[::-1, :-1])
+    return Labels(look_up(np.argsort(order), group.codes), tuple(group.names[code] for code in order))
 
 
 def skin_tones(ita: Floats, person: Labels) -> Labels:
@@ -89,7 +94,7 @@ def _too_many(count: int, file: str, column: str) -> InputError:
     return InputError(
         f"it has {count:,} different values, and the limit is {MAX_GROUPS} groups",
         "It looks like an id or a measurement: give --group an attribute that many people share, "
-        "or put the values into bands.",
+        f"or cut it with --bands {column}=30,60 or {column}=month.",
         file=file,
         column=column,
     )

@@ -182,9 +182,10 @@ def _check_options(inputs: Sequence[Source], options: ReadOptions, embedded: boo
             "Give one.",
         ),
         (
-            lists and bool(options.group or options.score or options.columns or options.people is not None),
+            lists
+            and bool(options.described() or options.score or options.columns or options.people is not None),
             "two lists of scores have no columns, groups or people",
-            "Leave out --group, --score, --columns and --people, or give one table of pairs.",
+            "Leave out the options that name columns, and --people, or give one table of pairs.",
         ),
         (
             lists and (columns or listed),
@@ -214,7 +215,7 @@ def _check_options(inputs: Sequence[Source], options: ReadOptions, embedded: boo
         (
             options.templates is not None
             and options.faces is None
-            and (not listed or bool(options.group) or options.people is not None),
+            and (not listed or bool(options.described()) or options.people is not None),
             "--templates alone says nothing of people or groups",
             "Add --faces TABLE; without it, give --pairs and no --group.",
         ),
@@ -222,6 +223,11 @@ def _check_options(inputs: Sequence[Source], options: ReadOptions, embedded: boo
             embedded and options.group_by_file and not listed,
             "with embeddings, --group-by-file makes a group of each --pairs list",
             "Give the lists, or put the groups in the faces table and use --group.",
+        ),
+        (
+            embedded and options.group_by_file and options.roles is not None,
+            "with embeddings, --roles and --group-by-file do not go together",
+            "Put the groups in the faces table, and use --group.",
         ),
         (
             options.format is not None and options.format not in formats,

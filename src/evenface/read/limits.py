@@ -1,6 +1,7 @@
 """The sizes past which input is refused. Each is well above what real audits bring."""
 
 MAX_GROUPS = 256
+MAX_STRATA = 24
 MAX_DIMENSIONS = 65_536
 MAX_LINE_BYTES = 4 * 2**20
 MAX_COLUMNS = MAX_DIMENSIONS + 100

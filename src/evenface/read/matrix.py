@@ -1,16 +1,17 @@
 """A matrix of scores, face by face, as a list of pairs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from evenface.core.arrays import Bools, Floats, Ints
-from evenface.core.data import EmbeddedFaces, Faces, Pairs, ScoredPairs, Scores
+from evenface.core.data import EmbeddedFaces, Faces, ScoredPairs, Scores
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.read import headers
-from evenface.read.embeddings.faces import faces_of, faces_table, pair_folds
+from evenface.read.embeddings.faces import faces_of, faces_table, pair_folds, with_roles
 from evenface.read.formats.arrays import SCORE_ARRAYS, open_array
 from evenface.read.limits import MAX_MATRIX_CELLS
 from evenface.read.options import ReadOptions, Source
@@ -66,17 +67,10 @@ def read_matrix(
         problem = f"the score in column {column[at] + 1:,} is not finite"
         raise origin.error(problem, "Make it NaN, or name it with --no-score.", int(row[at]) + 1)
     rows = np.stack([down[row], across[column]], axis=1).astype(np.int32)
-    person = faces.person.take(rows)
-    pairs = Pairs(
-        genuine=person.codes[:, 0] == person.codes[:, 1],
-        person=person,
-        group=faces.group and faces.group.take(rows),
-        face=faces.face and faces.face.take(rows),
-        fold=pair_folds(faces, rows),
-        rows=row + 1,
-    )
+    pairs = replace(faces.paired(rows), fold=pair_folds(faces, rows), rows=row + 1)
+    pairs, admitted = with_roles(pairs, faces, rows, origin.label, findings)
     files = (origin.record("scores", len(values)), *([record] if options.faces is not None else []))
-    part = ScoredPairs(pairs, (Scores(origin.stem, scores),))
+    part = ScoredPairs(pairs, (Scores(origin.stem, scores[admitted]),))
     return ScoredFile(part, origin.stem, files, "/".join(faces.attributes) or None)
 
 

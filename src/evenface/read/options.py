@@ -58,6 +58,7 @@ class ReadOptions:
     bands: tuple[str, ...] = ()
     roles: str | None = None
     attempt: tuple[str, ...] = ()
+    adjust: tuple[str, ...] = ()
     seed: int = 0
 
     @classmethod
@@ -79,6 +80,11 @@ class ReadOptions:
     def files_of(self, inputs: Iterable[Source]) -> tuple[Source, ...]:
         """A pattern of score files is several inputs. One of embeddings stays one: they are its shards."""
         return tuple(expanded(inputs) if self.faces is None and self.templates is None else inputs)
+
+    def described(self) -> tuple[str, ...]:
+        """The columns that are named as describing faces."""
+        banded = (each.rpartition("=")[0].strip() for each in self.bands)
+        return (*self.group, *banded, *self.attempt, *self.adjust, *filter(None, [self.roles]))
 
     def recorded(self, always: Iterable[str] = ()) -> dict[str, Any]:
         """For a result's provenance: those named in `always`, then any later option that is set."""

@@ -6,6 +6,7 @@ from evenface.core.data import MISSING, Labels
 from evenface.core.estimates import Finding
 from evenface.core.provenance import InputFile
 from evenface.read import headers
+from evenface.read.attributes import Cells
 from evenface.read.codes import in_several, labels_of, look_up
 from evenface.read.options import Source
 from evenface.read.tables import read_table
@@ -28,6 +29,9 @@ class PeopleTable:
 
     def record(self) -> InputFile:
         return self.table.origin.record("people", len(self.table))
+
+    def cells(self, column: str) -> Cells:
+        return Cells(labels_of(self.table.frame[column]), self.table.rows, self.table.origin, column)
 
     def attribute(self, column: str, person: Labels, findings: list[Finding]) -> Labels:
         """The column's value for each of `person`; missing for those whom the table lacks."""

@@ -31,7 +31,7 @@ class _Mapped(Stream):
 def roles(options: ReadOptions) -> list[tuple[str, str]]:
     """Each role with its column. A blank column says that the table has none."""
     found: list[tuple[str, str]] = []
-    stems = {"person", "face", "group", *map(key, options.group)}
+    stems = {"person", "face", "group", *map(key, options.described())}
     known = {*ROLES, *stems, *(stem + side for stem in stems for side in "12")}
     for each in options.map:
         role, equals, column = each.partition("=")

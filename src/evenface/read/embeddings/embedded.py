@@ -14,7 +14,7 @@ from evenface.core.estimates import Finding
 from evenface.core.provenance import InputFile
 from evenface.read.codes import concatenate, cross, in_several, relabel
 from evenface.read.embeddings.combined import check_order
-from evenface.read.embeddings.faces import faces_of, faces_table, pair_folds
+from evenface.read.embeddings.faces import faces_of, faces_table, pair_folds, with_roles
 from evenface.read.embeddings.left_out import pairs_left
 from evenface.read.embeddings.vectors import as_stored, read_embeddings
 from evenface.read.groups import crossed
@@ -52,7 +52,7 @@ def read_faces_and_vectors(
         faces = _grouped_by_list(
             faces, parts, lists, unique_names([each.origin.stem for each in lists], sources)
         )
-    pairs = _joined(parts, faces) if parts else None
+    pairs = _joined(parts, faces, lists[0].origin.label, findings) if parts else None
     attribute = "/".join(faces.attributes) or None
     return Reading((EmbeddedFaces(faces, systems, pairs),), tuple(files), (), attribute)
 
@@ -157,20 +157,19 @@ def _resolved(listed: PairFile, faces: Faces, findings: list[Finding]) -> Pairs:
     return pairs
 
 
-def _joined(parts: Sequence[Pairs], faces: Faces) -> Pairs:
+def _joined(parts: Sequence[Pairs], faces: Faces, file: str, findings: list[Finding]) -> Pairs:
     """The lists as one. People and groups are the faces table's, and so are folds if no pair spans two."""
     rows = np.concatenate([part.face_rows for part in parts if part.face_rows is not None])
     folds = [part.fold for part in parts if part.fold is not None]
     fold = concatenate(folds) if len(folds) == len(parts) else pair_folds(faces, rows)
-    return Pairs(
+    pairs = replace(
+        faces.paired(rows),
         genuine=np.concatenate([part.genuine for part in parts]),
-        person=faces.person.take(rows),
-        group=faces.group and faces.group.take(rows),
-        face=faces.face and faces.face.take(rows),
         fold=fold,
         face_rows=rows,
         rows=np.concatenate([part.rows for part in parts if part.rows is not None]),
     )
+    return with_roles(pairs, faces, rows, file, findings)[0]
 
 
 def _grouped_by_list(
@@ -191,4 +190,7 @@ def _grouped_by_list(
     person = faces.person
     if len(in_several(person, codes)):  # RFW's ids recur across races
         person = cross(relabel(codes + 1, ["unlisted", *names]), person)
-    return replace(faces, person=person, attributes=attributes, group=crossed(attributes, names[0]))
+    personal = faces.personal and cross(attributes["file"], faces.personal)
+    return replace(
+        faces, person=person, attributes=attributes, group=crossed(attributes, names[0]), personal=personal
+    )

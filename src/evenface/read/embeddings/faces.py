@@ -7,16 +7,18 @@ import numpy as np
 import polars as pl
 
 from evenface.core.arrays import Bools, Ints
-from evenface.core.data import Faces, Labels
+from evenface.core.data import Faces, Labels, Pairs
 from evenface.core.estimates import Finding
 from evenface.core.provenance import InputFile
 from evenface.read import headers
+from evenface.read.attributes import Attributes, Cells
 from evenface.read.codes import first_blank, labels_of
 from evenface.read.embeddings.labels import open_faces
 from evenface.read.folders import are_photos, people_from_folders
-from evenface.read.groups import blank_default, crossed, id_as_group, skin_tones, tidy_attribute
+from evenface.read.groups import blank_default, id_as_group, skin_tones
 from evenface.read.options import ReadOptions, Source
 from evenface.read.people import PeopleTable
+from evenface.read.roles import attempts
 from evenface.read.selection import mapped, only, people_from
 from evenface.read.table import Stream
 from evenface.read.tables import InputTable, tidied, whole
@@ -37,6 +39,15 @@ def pair_folds(faces: Faces, rows: Ints) -> Labels | None:
     if faces.fold is None or np.diff(faces.fold.codes[rows]).any():
         return None
     return faces.fold.take(rows[:, 0])
+
+
+def with_roles(
+    pairs: Pairs, faces: Faces, rows: Ints, file: str, findings: list[Finding]
+) -> tuple[Pairs, Bools | slice]:
+    """Of the listed pairs of these rows, those that the faces' roles admit; and which they were."""
+    if faces.roles is None:
+        return pairs, slice(None)
+    return attempts(pairs, replace(faces.roles, probe=faces.roles.probe[rows]), file, findings)
 
 
 def faces_table(source: Source, options: ReadOptions, count: int | None) -> Stream:
@@ -67,7 +78,7 @@ def faces_of(
 
     Where rows are left out, `Faces.row` lists those that are `kept`, and the record counts them all.
     """
-    stream, group = only(stream, kept), options.group
+    stream = only(stream, kept)
     person_column, face = naming_columns(stream.head, options)
     if not (person_column or options.person_from or (face and linked)):
         raise stream.head.lacks(
@@ -76,9 +87,9 @@ def faces_of(
             "name tells, or with --faces TABLE.",
         )
     has_default = stream.head.find("group") or (people and people.table.find("group"))
-    chosen = tuple(group) or (("group",) if has_default else ())
+    attributes = Attributes(options, "group" if has_default else None)
     fold, status, ita = (stream.head.find(name) for name in ("fold", "status", "ita"))
-    wanted = (person_column, face, fold, status, ita, *map(stream.head.find, chosen))
+    wanted = (person_column, face, fold, status, ita, *map(stream.head.find, attributes.columns))
     written = whole(stream, [name for name in wanted if name])
     table = tidied(written)
 
@@ -92,33 +103,33 @@ def faces_of(
         assert linked and face
         person = linked(labels_of(table.frame[face]))
     angles = Numbers(ita, stream.separator).read(written) if ita else None
-    attributes = {}
-    for name in chosen:
-        file = table.origin.label
+    columns = {}
+    for name in attributes.columns:
         if column := table.find(name):
             if column in (person_column, face):
-                raise id_as_group(file, column)
-            if not (group or table.frame[column].count()):
+                raise id_as_group(table.origin.label, column)
+            if name in attributes.chosen and not (attributes.asked or table.frame[column].count()):
                 findings.append(blank_default(column))
                 continue
             values = labels_of(written.frame[column], as_written=True)
+            cells = Cells(values, table.rows, table.origin, column, stream.separator)
         elif people and (column := people.table.find(name)):
-            values, file = people.attribute(column, person, findings), people.table.origin.label
+            values, cells = people.attribute(column, person, findings), people.cells(column)
         elif headers.key(name) == headers.key(SKIN_TONE) and angles is not None:
-            values, column = skin_tones(angles, person), "ita"
+            values = skin_tones(angles, person)
+            cells = Cells(values, table.rows, table.origin, "ita")
         else:
-            raise stream.head.lacks(f"column {name!r}", "Give --group one of these.")
-        attributes[name] = tidy_attribute(values, person, file, column, findings)
+            raise stream.head.lacks(f"column {name!r}", f"Give {attributes.flag(name)} one of these.")
+        columns[name] = attributes.tidy(name, values, cells, person, findings)
 
     faces = Faces(
         person=person,
         face=labels_of(table.frame[face]) if face else None,
         fold=_filled(table, fold) if fold and table.frame[fold].count() else None,
-        group=crossed(attributes, table.origin.label),
-        attributes=attributes,
         status=labels_of(table.frame[status]) if status else None,
         ita=angles,
         row=None if kept is None else np.flatnonzero(kept),
+        **vars(attributes.grouping(columns, person, table.origin.label, findings)),
     )
     table.origin.note(f"columns used: {headers.listed(table.frame.columns)}")
     return faces, table.origin.record("faces", len(table) if kept is None else len(kept))

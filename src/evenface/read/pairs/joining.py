@@ -64,7 +64,7 @@ def _same_pairs(one: Pairs, other: Pairs) -> bool:
             return first is second
         return first.names == second.names and np.array_equal(first.codes, second.codes)
 
-    fields = ("person", "group", "face", "fold")
+    fields = ("person", "group", "face", "fold", "stratum")
     return np.array_equal(one.genuine, other.genuine) and all(
         same(getattr(one, field), getattr(other, field)) for field in fields
     )
@@ -94,12 +94,15 @@ def as_groups(files: Sequence[ScoredFile], names: Sequence[str], findings: list[
         return concatenate(each) if len(each) == len(parts) else None
 
     person, face, within = joined("person"), joined("face"), joined("group")
+    personal = joined("personal")
     pairs = Pairs(
         genuine=np.concatenate([part.pairs.genuine for part in parts]),
         person=person and cross(by_file, person),
         group=crossed({"file": by_file} | ({"group": within} if within else {}), names[0]),
         face=face and cross(by_file, face),
         fold=joined("fold"),
+        personal=personal and cross(by_file, personal),
+        stratum=joined("stratum"),
         rows=np.concatenate([part.pairs.rows for part in parts if part.pairs.rows is not None]),
     )
     scores = (Scores(name, np.concatenate([each[name] for each in systems])) for name in systems[0])

@@ -7,8 +7,9 @@ from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.core.provenance import InputFile
 from evenface.read import headers
+from evenface.read.attributes import Attributes, Cells
 from evenface.read.codes import cross, in_several
-from evenface.read.groups import blank_default, crossed, id_as_group, tidy_attribute
+from evenface.read.groups import blank_default, id_as_group
 from evenface.read.options import ReadOptions
 from evenface.read.pairs import columns as pair_columns
 from evenface.read.pairs.attacks import without_attacks
@@ -17,6 +18,7 @@ from evenface.read.pairs.columns import PairColumns
 from evenface.read.pairs.doubts import TRUTH, check_label, check_scores_taken
 from evenface.read.pairs.rows import PairRows, people_in_paths, read_pair_rows, refuse_contradictions
 from evenface.read.people import PeopleTable
+from evenface.read.roles import attempts
 from evenface.read.selection import kept_rows, mapped, only, people_from, roles, score_columns, where_columns
 from evenface.read.table import InputTable, Stream
 from evenface.read.values import label_share
@@ -43,7 +45,7 @@ def read_scored(
     """Where the user has `told` which column is the label, it is not doubted."""
     stream = mapped(stream, options)
     stream = only(stream, kept_rows(stream, options, findings))
-    columns, chosen = _choose_columns(stream, options, people, findings)
+    columns, attributes = _choose_columns(stream, options, people, findings)
     decided = [
         *where_columns(stream.head, options),
         *(n for pair in columns.attributes.values() for n in pair),
@@ -67,44 +69,53 @@ def read_scored(
     if stream.headed and not score_columns(options):
         check_scores_taken(stream, columns, read, genuine, options.no_score)
 
-    attributes = {}
-    for name in chosen:
-        if name in read.attributes and not (options.group or read.attributes[name].names):
-            findings.append(blank_default(name))
-        elif name in read.attributes:
-            attributes[name] = tidy_attribute(read.attributes[name], person, file, name, findings)
+    described = {}
+    for name in attributes.columns:
+        if (values := read.attributes.get(name)) is not None:
+            if name in attributes.chosen and not (attributes.asked or values.names):
+                findings.append(blank_default(name))
+                continue
+            cells = Cells(values, read.rows, stream.origin, name, stream.separator)
         elif people is not None and person is not None:
-            values = people.attribute(people.table.column(name).name, person, findings)
-            attributes[name] = tidy_attribute(values, person, people.table.origin.label, name, findings)
+            cells = people.cells(people.table.column(name).name)
+            values = people.attribute(cells.column, person, findings)
         else:
             raise stream.head.lacks("'person1' and 'person2' to join the table of people by", "Add them.")
+        described[name] = attributes.tidy(name, values, cells, person, findings)
 
-    face = _distinct_faces(read.face, person, findings)
-    pairs = Pairs(genuine, person, crossed(attributes, file), face, read.fold, rows=read.rows)
+    by, face = (
+        attributes.grouping(described, person, file, findings),
+        _distinct_faces(read.face, person, findings),
+    )
+    pairs = Pairs(
+        genuine, person, by.group, face, read.fold, rows=read.rows, personal=by.personal, stratum=by.stratum
+    )
     refuse_contradictions(pairs, file, columns.label)
+    pairs, kept = (pairs, slice(None)) if by.roles is None else attempts(pairs, by.roles, file, findings)
     stream.origin.note(columns.described())
     if passed := [name for name in stream.head.frame.columns if name not in (*columns.names(), *decided)]:
         stream.origin.note(f"not used: {headers.listed(passed)}")
     systems = tuple(
-        Scores("score" if headers.is_unnamed(name) else name, values) for name, values in read.scores.items()
+        Scores("score" if headers.is_unnamed(name) else name, values[kept])
+        for name, values in read.scores.items()
     )
-    record = stream.origin.record("scores", len(pairs))
+    record = stream.origin.record("scores", len(genuine))
     return ScoredFile(
-        ScoredPairs(pairs, systems), stream.origin.stem, (record,), "/".join(attributes) or None
+        ScoredPairs(pairs, systems), stream.origin.stem, (record,), "/".join(by.attributes) or None
     )
 
 
 def _choose_columns(
     stream: Stream, options: ReadOptions, people: PeopleTable | None, findings: list[Finding]
-) -> tuple[PairColumns, tuple[str, ...]]:
+) -> tuple[PairColumns, Attributes]:
     """The columns to read, and the attributes to group by."""
     head = stream.head
     headless = not (stream.headed or options.columns)
     columns = bob_columns(stream, options.format) if headless else pair_columns.identify(head, options.format)
     default = pair_columns.default_attribute(head, columns) or (people and people.table.find("group"))
-    chosen = options.group or ((default,) if default and not options.group_by_file else ())
+    chosen = Attributes(options, default if default and not options.group_by_file else None)
     attributes = {}
-    for name in chosen:
+    for name in chosen.columns:
         if found := pair_columns.attribute_sides(head, name):
             if found[0] in (*(columns.person or ()), *(columns.face or ())):
                 raise id_as_group(stream.origin.label, found[0])
@@ -112,7 +123,7 @@ def _choose_columns(
         elif people is None:
             raise head.lacks(
                 f"column {name!r}, nor '{name}1' and '{name}2',",
-                "Give --group a column, or the stem of two; or join a table with --people.",
+                f"Give {chosen.flag(name)} a column, or the stem of two; or join a table with --people.",
             )
     columns = replace(columns, attributes=attributes)
     if headless and options.score:

@@ -1,0 +1,98 @@
+"""`--bands`: numbers cut at given values, and times cut at dates or by the calendar."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from evenface.core.arrays import Floats
+from evenface.core.data import MISSING, Labels
+from evenface.core.errors import InputError
+from evenface.read.codes import look_up, relabel
+from evenface.read.headers import NO_NUMBER
+from evenface.read.table import InputTable
+from evenface.read.values import Numbers, shown
+
+_PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
+_HOW = f"Give rising numbers (age=30,60), rising dates (time=2026-03-01), or one of {', '.join(_PERIODS)}."
+_TIME = (
+    r"^(?<year>\d{4})[-/.]?(?<month>\d\d)[-/.]?(?<day>\d\d)"
+    r"(?:[t ](?<hour>[01]?\d|2[0-3]):?(?<minute>[0-5]\d)(?::?[0-6]\d(?:[.,]\d+)?)?"
+    r"\s*(?:z|utc|gmt|(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?)?$"
+)
+_EPOCH = r"^(\d{10})(?:\d{3}){0,3}(?:\.\d+)?$"  # seconds to nanoseconds since 1970, from 2001 on
+
+
+@dataclass(frozen=True)
+class Bands:
+    """A value at a cut belongs to the band above it. Where `dated`, the cuts count days."""
+
+    column: str
+    cuts: tuple[float, ...] = ()
+    names: tuple[str, ...] = ()
+    dated: bool = False
+    period: str | None = None
+
+    @classmethod
+    def of(cls, text: str) -> "Bands":
+        column, _, rule = (part.strip() for part in text.rpartition("="))
+        if column and rule.lower() in _PERIODS:
+            return cls(column, period=rule.lower())
+        parts = [part.strip() for part in rule.split(",")]
+        dated = parts[0].count("-") == 2 and parts[0][0] != "-"
+        try:
+            cuts = [_days(date.fromisoformat(part)) if dated else float(part) for part in parts]
+        except ValueError:
+            cuts = [math.nan]
+        if not column or not all(map(math.isfinite, cuts)) or cuts != sorted(set(cuts)):
+            raise InputError(f"--bands {shown(text)} is not COLUMN=CUTS", _HOW)
+        under, over = ("before", "and after") if dated else ("under", "and over")
+        middle = (f"{low} to {under} {high}" for low, high in pairwise(parts))
+        return cls(column, tuple(cuts), (f"{under} {parts[0]}", *middle, f"{parts[-1]} {over}"), dated)
+
+    def cut(self, values: Labels, distinct: InputTable, separator: str | None) -> Labels:
+        """`distinct` has one column: the names of `values`, each with a row that holds it."""
+        if self.period:
+            return relabel(values.codes, _dates(distinct).dt.strftime(_PERIODS[self.period]))
+        numbers = _dates(distinct).to_physical().to_numpy() if self.dated else _numbers(distinct, separator)
+        band = np.where(np.isnan(numbers), MISSING, np.searchsorted(self.cuts, numbers, "right"))
+        return Labels(look_up(band, values.codes), self.names)
+
+
+def _days(day: date) -> float:
+    return float((day - date(1970, 1, 1)).days)
+
+
+def _numbers(distinct: InputTable, separator: str | None) -> Floats:
+    try:
+        return Numbers(distinct.frame.columns[0], separator).read(distinct)
+    except InputError as error:
+        if "not a number" in error.problem:
+            error.remedy = "Write a plain number, or leave the cell blank. To cut a time, give COLUMN=month."
+        raise
+
+
+def _dates(distinct: InputTable) -> pl.Series:
+    """The day in UTC, or as written where no zone is given."""
+    cells = distinct.frame.to_series()
+    text = cells.str.strip_chars().str.to_lowercase()
+    parts = text.str.extract_groups(_TIME).struct.unnest()
+    minutes = {
+        name: pl.col(hours).cast(pl.Int64).fill_null(0) * 60 + pl.col(name).cast(pl.Int64).fill_null(0)
+        for hours, name in (("hour", "minute"), ("hours", "minutes"))
+    }
+    offset = pl.when(pl.col("sign") == "-").then(-minutes["minutes"]).otherwise(minutes["minutes"])
+    day = pl.concat_str("year", "month", "day").str.to_datetime("%Y%m%d", strict=False, time_unit="ms")
+    written = parts.select((day + pl.duration(minutes=minutes["minute"] - offset)).dt.date()).to_series()
+    days = written.fill_null((text.str.extract(_EPOCH).cast(pl.Int64) // 86_400).cast(pl.Date))
+    if (wrong := days.is_null() & ~text.is_in(NO_NUMBER)).any():
+        index = int(wrong.arg_true()[0])
+        remedy = (
+            "Write the year first, as in 2026-03-31 or 2026-03-31T09:30:00Z, since day and month cannot be "
+            "told apart otherwise; or give seconds since 1970."
+        )
+        raise distinct.error(index, cells.name, f"{shown(cells[index])} is not a time", remedy)
+    return days
