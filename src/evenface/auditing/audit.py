@@ -1,13 +1,16 @@
 """`audit`: whom does this system fail, and how sure are we?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from evenface.auditing.audit_result import AuditResult
+from evenface.auditing.baseline import Baseline, Changes
 from evenface.auditing.gate import gate_of
-from evenface.auditing.options import AuditOptions, audit_options
+from evenface.auditing.options import AuditOptions, audit_options, saved_audit
 from evenface.auditing.rules import doubts, parse_rules
 from evenface.auditing.systems import Auditor
+from evenface.auditing.thresholds import thresholds_by_system
 from evenface.checks.inputs import checked_reading
 from evenface.checks.scores import at_chance
 from evenface.core.arguments import inputs_in, made_from, verb
@@ -19,9 +22,10 @@ from evenface.core.progress import notice
 from evenface.core.provenance import provenance
 from evenface.metrics.counts import skin_tones
 from evenface.metrics.criteria import DEFAULT_TARGETS, RULES, Criteria, Units
-from evenface.metrics.support import headline
-from evenface.metrics.system import differences
+from evenface.metrics.system import differences, leading
 from evenface.read.options import Codes, Names, PathLike, Roles, Source
+
+Thresholds = float | str | Mapping[Any, Any] | Sequence[Any] | None
 
 
 @verb
@@ -52,7 +56,10 @@ def audit(
     no_score: Codes = None,
     encoding: str | None = None,
     fmr: float | Sequence[float] | None = None,
-    threshold: float | Sequence[float] | None = None,
+    threshold: Thresholds = None,
+    certify: float | Sequence[float] | None = None,
+    baseline: Source | None = None,
+    adjust: Names = None,
     impostors: str | None = None,
     mitigation: Source | None = None,
     gate: Names = None,
@@ -128,9 +135,15 @@ def audit(
     encoding
         The text files' encoding. Default: whichever fits of UTF-8, UTF-16, UTF-32 and Windows-1252.
     fmr
-        Target FMRs. With no `threshold` either: 0.3, 0.1, 0.01, 0.001, 0.0001.
+        Target FMRs. With no `threshold` or `certify` either: 0.3, 0.1, 0.01, 0.001, 0.0001.
     threshold
-        Deployed thresholds, in the input's units.
+        Deployed thresholds, in the input's units. One system's own is "v2=71", or `{"v1": 0.6, "v2": 71}`.
+    certify
+        Also find the loosest threshold at which every group's FMR is shown to be at most this.
+    baseline
+        What the others are judged against: a system's name, a saved audit.json, or the result of an audit.
+    adjust
+        A covariate, such as the camera, over which each group's rates are also standardised.
     impostors
         "within" (default) counts impostor pairs inside a group only, and "all" every one.
     mitigation
@@ -179,14 +192,16 @@ def audit(
     >>> result = evenface.audit("out/inputs/scores.csv", fmr=0.01, gate="fmr_max_min<=2")
     """
     options = audit_options(locals() | {"inputs": inputs or None}, config)
-    chosen = bool(options.fmr or options.threshold)
-    rules = parse_rules(options.gate, has_point=chosen)
+    chosen = bool(options.fmr or options.threshold or options.certify)
+    rules = parse_rules(options.gate, has_point=chosen, has_baseline=options.baseline is not None)
     _check_early(options, device)
     AuditResult._check_wording(options)
     reading = checked_reading(options.inputs, options)
+    groups = _groups_by_system(reading, options)
+    thresholds = thresholds_by_system(options.threshold, list(groups))
     criteria = Criteria(
         targets=options.fmr if chosen else DEFAULT_TARGETS,
-        thresholds=options.threshold,
+        thresholds=next(iter(thresholds.values())),
         impostors=options.impostors,
         systems=sum(len(part.systems) for part in reading.parts),
         seed=options.seed,
@@ -195,7 +210,12 @@ def audit(
         chosen=chosen,
         unscored=options.unscored,
         independent_pairs=options.independent_pairs,
+        certify=options.certify,
+        covariate="/".join(options.adjust) or None,
     )
+    against = None if options.baseline is None else Baseline.of(options.baseline, list(groups))
+    if against is not None:
+        against.check(groups, criteria, rules)
     first, settings = reading.parts[0], plain(options.settings())
     if (scheduler or device != "cpu") and first.pairs is not None:
         notice("These pairs are listed, so they are measured here: --scheduler and --device serve all pairs.")
@@ -205,7 +225,9 @@ def audit(
         from evenface.photos.embedded import encoder_of
 
         reading, scoring = prepare_scoring(reading, first, options, scheduler, device, checkpoint)
-        parts = [audit_embedded(first, Auditor(criteria, rules, _veto(reading, criteria)), scoring)]
+        parts = [
+            audit_embedded(first, Auditor(criteria, rules, _veto(reading, criteria), thresholds), scoring)
+        ]
         # A gallery that takes its threshold from this audit refuses another encoder's faces.
         encoders = zip(first.systems, [encoder_of(each) for each in options.inputs], strict=False)
         if known := {system.name: encoder.fingerprint for system, encoder in encoders if encoder}:
@@ -215,32 +237,51 @@ def audit(
         units = Units(
             options.metric if options.metric != "cosine" else "distance" if options.distance else "score"
         )
-        auditor = Auditor(criteria, rules, _veto(reading, criteria))
+        auditor = Auditor(criteria, rules, _veto(reading, criteria), thresholds)
         tables = [part for part in reading.parts if isinstance(part, ScoredPairs)]
         parts = [auditor.audit_listed(part, [units] * len(part.systems)) for part in tables]
     measured = [each for part in parts for each in part]
+    if against is None:
+        changes = Changes(tuple(each for part in parts for each in differences(part, part[0])))
+    else:
+        changes, settings["baseline"] = against.changes(measured, criteria, rules), against.name
+    checks = [*(check for each in measured for check in each.checks), *changes.checks]
+    files = (*reading.files, *filter(None, [against and against.file]))
     findings = [
         *reading.findings,
         *doubts(rules),
         *(finding for each in measured for finding in each.findings),
+        *changes.findings,
     ]
     result = AuditResult(
         attribute=reading.attribute,
         impostors=criteria.impostors,
-        headline=headline(measured[0].system.operating_points, criteria.chosen),
+        headline=leading(measured[0].system.operating_points, criteria.chosen),
         systems=tuple(each.system for each in measured),
-        differences=tuple(each for part in parts for each in differences(part)),
-        gate=gate_of([check for each in measured for check in each.checks]) if rules else None,
+        differences=changes.differences,
+        gate=gate_of(checks) if rules else None,
         skin_tones=skin_tones(first.faces) if isinstance(first, EmbeddedFaces) else None,
         findings=tuple(dict.fromkeys(findings)),
-        provenance=provenance(reading.files, settings, options.seed, RULES),
+        provenance=provenance(files, settings, options.seed, RULES),
         _options=options,
     )
     result._in_words()  # refuses a group to rename that is not there
-    return made_from(result, inputs_in(vars(options)))
+    return made_from(result, inputs_in(vars(options) | {"baseline": saved_audit(options.baseline)[0]}))
+
+
+def _groups_by_system(reading: Reading, options: AuditOptions) -> dict[str, Sequence[str]]:
+    groups: dict[str, Sequence[str]] = {}
+    for part in reading.parts:
+        described = part.faces if isinstance(part, EmbeddedFaces) else part.pairs
+        if options.adjust and (described.group is None or described.stratum is None):
+            raise InputError("--adjust compares groups, and there are none", "Name them with --group.")
+        groups |= {system.name: described.group.names if described.group else () for system in part.systems}
+    return groups
 
 
 def _check_early(options: AuditOptions, device: str) -> None:
+    if options.identification and options.roles is not None:
+        raise InputError("--identification draws its own galleries, so it takes no --roles", "Audit twice.")
     if device not in ("cpu", "gpu"):
         raise InputError(f"there is no device {device!r}", "Choose from: cpu, gpu.")
     if device == "gpu":

@@ -28,8 +28,8 @@ def audit_embedded(part: EmbeddedFaces, auditor: Auditor, scoring: Scoring) -> l
     units = [_units(scorer) for scorer in scorers]
     names = [system.name for system in part.systems]
     attempts = [Attempts.of_faces(faces, ~np.isnan(scorer.squares)) for scorer in scorers]
-    for own in units:
-        own.check_thresholds(criteria.thresholds)
+    for name, own in zip(names, units, strict=True):
+        own.check_thresholds(auditor.thresholds_of(name))
     if pairs is None:
         measured = []
         for index, (name, scorer, own) in enumerate(zip(names, scorers, units, strict=True)):

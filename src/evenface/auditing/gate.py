@@ -22,7 +22,7 @@ ByGroup = dict[str | None, Estimate]
 _WORST_FIRST: tuple[GateOutcome, ...] = ("fail", "insufficient-evidence", "pass")
 
 
-class _Counting(NamedTuple):
+class Counting(NamedTuple):
     """One way to count the pairs. `caveat` explains a rule that holds the first way and not this way."""
 
     rejecting: bool
@@ -30,10 +30,10 @@ class _Counting(NamedTuple):
     ungrouped: bool = False
 
 
-_APART = _Counting(False, "unless unscored pairs count as rejected: say which with --unscored")
-_REJECTING = _Counting(True, "if unscored pairs count as rejected: say which with --unscored")
-_CAUTIOUS = "with no people named the bounds are cautious: name them, or add --independent-pairs"
-_UNGROUPED = "if the genuine pairs with no group count: give them a group, or add --impostors all"
+APART = Counting(False, "unless unscored pairs count as rejected: say which with --unscored")
+REJECTING = Counting(True, "if unscored pairs count as rejected: say which with --unscored")
+CAUTIOUS = "with no people named the bounds are cautious: name them, or add --independent-pairs"
+UNGROUPED = "if the genuine pairs with no group count: give them a group, or add --impostors all"
 
 
 class Judge:
@@ -56,7 +56,7 @@ class Judge:
     def checks(self, rule: Rule, points: Sequence[Point], veto: str | None = None) -> Iterator[GateCheck]:
         """One for each of the points and groups that the rule is about."""
         self._refuse_if_certain(rule)
-        veto = veto or self._near_chance
+        veto = veto or self.near_chance
         if rule.figure in WHOLE_SYSTEM:
             veto = veto or next(
                 filter(None, (vetoes.idle_threshold(p) for p in points if p.target is None)), None
@@ -67,11 +67,11 @@ class Judge:
             figures = [self._figure(rule, counting, point) for counting in countings]
             for group in figures[0]:
                 readings = zip(countings, (figure[group] for figure in figures), strict=True)
-                figure, outcome, reason = _decide(rule, list(readings))
+                figure, outcome, reason = decide(rule, list(readings))
                 if outcome == "pass" and refusal:
                     outcome, reason = "insufficient-evidence", refusal
                 elif outcome == "insufficient-evidence" and self._trials.cautious:
-                    reason = f"{reason}; {_CAUTIOUS}"
+                    reason = f"{reason}; {CAUTIOUS}"
                 yield GateCheck(
                     rule.text,
                     self._name,
@@ -86,7 +86,7 @@ class Judge:
                 )
 
     @cached_property
-    def _near_chance(self) -> str | None:
+    def near_chance(self) -> str | None:
         return vetoes.near_chance(self._reported)
 
     @cached_property
@@ -113,20 +113,20 @@ class Judge:
             elif rule.figure.endswith("max_mean"):
                 refuse_if_certain(rule, len(trials) - 1)
 
-    def _countings(self, rule: Rule) -> list[_Counting]:
+    def _countings(self, rule: Rule) -> list[Counting]:
         trials, genuine = self._trials, self._reported.genuine
         undecided = self._criteria.unscored is None and (
             genuine.unscored[0] or self._reported.impostors.unscored[0]
         )
         if trials.rejecting or (rule.preset and rule.kinds == ("fnmr",)):
-            countings = [_REJECTING, _APART] if undecided else [_REJECTING]
+            countings = [REJECTING, APART] if undecided else [REJECTING]
         else:
-            countings = [_APART, _REJECTING] if undecided else [_APART]
+            countings = [APART, REJECTING] if undecided else [APART]
         if rule.figure in ("fnmr", "tpr", "rejection", "eer") and not genuine.member[0].all():
             rejecting = countings[0].rejecting or (
                 self._criteria.unscored is None and trials.genuine.unscored.any()
             )
-            countings.append(_Counting(bool(rejecting), _UNGROUPED, ungrouped=True))
+            countings.append(Counting(bool(rejecting), UNGROUPED, ungrouped=True))
         return countings
 
     def _count(self, rejecting: bool, ungrouped: bool) -> ErrorRates:
@@ -136,7 +136,7 @@ class Judge:
         trials = trials.rejecting_unscored() if rejecting else trials
         return ErrorRates(trials, self._criteria.impostors, ungrouped=ungrouped)
 
-    def _figure(self, rule: Rule, counting: _Counting, point: Point | None) -> ByGroup:
+    def _figure(self, rule: Rule, counting: Counting, point: Point | None) -> ByGroup:
         if point is not None:
             figures = self._figures(counting.rejecting, counting.ungrouped, point)
             return figures[rule.figure] or {None: Estimate(None, None, None, "there are no groups")}
@@ -146,7 +146,7 @@ class Judge:
             return {None: estimates(eer, NO_EER, ONE_SIDED)[0]}
         return {None: self._accuracy.figures(ONE_SIDED, self._criteria.seed)[rule.figure]}
 
-    def _read(self, rejecting: bool, ungrouped: bool, reported: Point) -> dict[str, ByGroup]:
+    def counted(self, rejecting: bool, ungrouped: bool, reported: Point) -> Point:
         """Every way of counting is read at the threshold that the report prints."""
         rates, point = self._rates(self._trials.rejecting, ungrouped), reported
         if rates is not self._reported:
@@ -157,6 +157,13 @@ class Judge:
                 counted = self._rates(True, ungrouped)
                 (errors,) = counted.trials.impostors.count_errors([point.threshold])
                 point = replace(point, fmr=counted.read(point.threshold, errors, None).fmr)
+        return point
+
+    def _read(self, rejecting: bool, ungrouped: bool, reported: Point) -> dict[str, ByGroup]:
+        rates, point = (
+            self._rates(self._trials.rejecting, ungrouped),
+            self.counted(rejecting, ungrouped, reported),
+        )
         overall, *groups = subset_rates(rates, point, ONE_SIDED)
         figures: dict[str, ByGroup] = {}
         for rate in RATES:
@@ -170,8 +177,8 @@ class Judge:
         return figures | {name: {None: each} for name, each in disparity.items()}
 
 
-def _decide(
-    rule: Rule, readings: Sequence[tuple[_Counting, Estimate]]
+def decide(
+    rule: Rule, readings: Sequence[tuple[Counting, Estimate]]
 ) -> tuple[Estimate, GateOutcome, str | None]:
     """The figure that decides. The first counting's outcome stands, unless another overturns its pass."""
     (_, first), *others = readings
@@ -193,6 +200,10 @@ def _outcome(rule: Rule, figure: Estimate) -> GateOutcome:
     if best is not None and not rule.holds(best):
         return "fail"
     return "pass" if worst is not None and rule.holds(worst) else "insufficient-evidence"
+
+
+def unjudged(rule: Rule, system: str, reason: str) -> GateCheck:
+    return GateCheck(rule.text, system, None, None, None, None, None, None, "insufficient-evidence", reason)
 
 
 def gate_of(checks: Sequence[GateCheck]) -> Gate:

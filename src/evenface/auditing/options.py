@@ -1,6 +1,5 @@
 """An audit's options: their checks, and the TOML file that holds them."""
 
-import math
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 import tomli_w
 
+from evenface.auditing.thresholds import parse_threshold
 from evenface.core.errors import InputError
 from evenface.core.paths import spelled
 from evenface.core.progress import notice
@@ -34,7 +34,7 @@ class AuditOptions(ReadOptions):
     photos: Source | None = None
     normalise: bool = False
     fmr: tuple[float, ...] = ()
-    threshold: tuple[float, ...] = ()
+    threshold: tuple[float | str, ...] = ()  # the text is NAME=T
     impostors: Literal["within", "all"] = "within"
     gate: tuple[str, ...] = ()
     unscored: Literal["apart", "non-match"] | None = None
@@ -44,10 +44,12 @@ class AuditOptions(ReadOptions):
     rename: tuple[str, ...] = ()
     about: Source | None = None
     verbose: bool = False
+    certify: tuple[float, ...] = ()
+    baseline: Source | None = None  # a system's name, or a saved audit
 
     def settings(self) -> dict[str, Any]:
         """Those that are no file or data. The JSON and the name of saved progress depend on their order."""
-        later = (f for f in fields(self) if f.name not in (*_PATHS, *_WORDING))
+        later = (f for f in fields(self) if f.name not in (*_PATHS, *_WORDING, "baseline"))
         later = (f for f in later if getattr(self, f.name) != f.default)
         return self.recorded([*_ALWAYS_RECORDED, *(field.name for field in later)])
 
@@ -63,10 +65,31 @@ class AuditOptions(ReadOptions):
                     notice("An input's path is not UTF-8, which TOML cannot hold: no rerun.toml is written.")
                     return None
                 table[name] = paths if name == "inputs" or len(paths) > 1 else paths[0]
+        if self.baseline is not None:
+            file, system = saved_audit(self.baseline)
+            if file is None and not isinstance(self.baseline, str):
+                return None
+            table["baseline"] = (
+                self.baseline
+                if file is None
+                else spelled(_relative(file, folder)) + f"#{system}" * bool(system)
+            )
         table |= {name: getattr(self, name) for name in _WORDING if getattr(self, name)}
         return tomli_w.dumps(
             table | {name: value for name, value in self.settings().items() if value is not None}
         )
+
+
+def saved_audit(baseline: object) -> tuple[Path | None, str | None]:
+    """The file that a baseline names, if there is one; and the system in it, written FILE#SYSTEM."""
+    if not isinstance(baseline, str | os.PathLike):
+        return None, None
+    text = os.fspath(baseline)
+    for name, _, system in ((text, "", ""), text.rpartition("#")):
+        for path in (Path(name), Path(name, "audit.json")):
+            if name and os.path.isfile(path):  # noqa: PTH113 (never raises)
+                return path, system or None
+    return None, None
 
 
 def audit_options(given: Mapping[str, Any], config: str | os.PathLike[str] | None) -> AuditOptions:
@@ -78,13 +101,16 @@ def audit_options(given: Mapping[str, Any], config: str | os.PathLike[str] | Non
     options = replace(options, inputs=options.files_of(options.inputs))
     if options.seed < 0:
         raise InputError(f"seed cannot be {options.seed}", "Give a whole number, 0 or more.", file=config)
-    if bad := [target for target in options.fmr if not 0 < target < 1]:
-        raise InputError(
-            f"--fmr {bad[0]:g} is not between 0 and 1", "Give a share: 0.01 for 1%, 1e-4 for 1 in 10,000."
-        )
-    if not all(map(math.isfinite, options.threshold)):
-        raise InputError("--threshold is not a finite number", "Give it in the units of the scores.")
-    return options
+    for flag in ("fmr", "certify"):
+        if bad := [target for target in getattr(options, flag) if not 0 < target < 1]:
+            raise InputError(
+                f"--{flag} {bad[0]:g} is not between 0 and 1",
+                "Give a share: 0.01 for 1%, 1e-4 for 1 in 10,000.",
+            )
+    parsed = zip(options.threshold, map(parse_threshold, options.threshold), strict=True)
+    return replace(
+        options, threshold=tuple(value if name is None else text for text, (name, value) in parsed)
+    )
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -101,6 +127,8 @@ def _read(path: Path) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
         name = key.replace("-", "_")
+        if name == "baseline" and isinstance(value, str) and saved_audit(path.parent / value)[0]:
+            value = path.parent / value
         if name in _PATHS:
             listed = value if isinstance(value, list) else [value]
             if not listed or not all(isinstance(each, str) for each in listed):
@@ -115,11 +143,13 @@ def _checked(name: str, value: Any, file: Path | None) -> Any:
     kinds = {field.name: field.type for field in fields(AuditOptions)}
     if name not in kinds:
         raise InputError(f"there is no option {name!r}", f"Choose from: {', '.join(kinds)}.", file=file)
-    if name in _PATHS:
+    if name in (*_PATHS, "baseline"):
         return tuple(each for given in value for each in several(given)) if name == "inputs" else value
     value = value.tolist() if hasattr(value, "tolist") else value
-    if name == "no_score" or (name in ("map", "rename", "bands") and isinstance(value, Mapping)):
+    if name == "no_score" or (name in ("map", "rename") and isinstance(value, Mapping)):
         value = names(value) if isinstance(value, Iterable | int | float) else value
+    if name == "threshold" and isinstance(value, Mapping):
+        value = [f"{system}={each}" for system, own in value.items() for each in names(own)]
     if getattr(AuditOptions, name) == ():
         listed = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         value = [each.item() if hasattr(each, "item") else each for each in listed]

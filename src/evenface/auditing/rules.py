@@ -15,19 +15,23 @@ from evenface.metrics.disparity import MEASURES
 RATES = ("fmr", "fnmr", "tpr", "rejection")
 WHOLE_SYSTEM = ("eer", *accuracy.FIGURES)
 GROUP_RATIOS = ("group_fmr_ratio", "group_fnmr_ratio")
+RISES = ("fmr_rise", "fnmr_rise", "group_fmr_rise", "group_fnmr_rise")
 
 # The best and the worst value of each figure.
 _RANGES = {
     **{f"{of}{rate}": (1.0, 0.0) if rate == "tpr" else (0.0, 1.0) for of in ("", "group_") for rate in RATES},
     **dict.fromkeys(GROUP_RATIOS, (0.0, math.inf)),
     **{name: measure.extremes for name, measure in MEASURES.items()},
+    **dict.fromkeys(RISES, (-1.0, 1.0)),
     "eer": (0.0, 1.0),
     "accuracy": (1.0, 0.0),
     "rfw_ser": MEASURES["ser"].extremes,
     "rfw_std": MEASURES["std"].extremes,
 }
 _COMPARE = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
-_RULE = re.compile(r"\s*(\w+)\s*(<=|>=|<|>)\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(%?)\s*", re.IGNORECASE)
+_RULE = re.compile(
+    r"\s*(\w+)\s*(<=|>=|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(%?)\s*", re.IGNORECASE
+)
 
 
 class Preset(NamedTuple):
@@ -71,16 +75,20 @@ class Rule:
         return bool(_COMPARE[self.sign](value, self.limit))
 
 
-def parse_rules(texts: Sequence[str], *, has_point: bool) -> tuple[Rule, ...]:
+def parse_rules(texts: Sequence[str], *, has_point: bool, has_baseline: bool = False) -> tuple[Rule, ...]:
     rules = []
     for text in texts:
         if preset := PRESETS.get(text.strip().lower()):
             rules += [replace(_parse(part), text=f"{text}: {part}", preset=preset) for part in preset.rules]
             continue
         rules.append(_parse(text))
+        if not has_baseline and rules[-1].figure in RISES:
+            raise InputError(
+                f"the gate {text!r} has no baseline", "Name a system, or a saved audit.json, with --baseline."
+            )
         if not has_point and rules[-1].figure not in WHOLE_SYSTEM:
             raise InputError(
-                f"the gate {text!r} has no operating point", "Give one with --fmr or --threshold."
+                f"the gate {text!r} has no operating point", "Give one with --fmr, --threshold or --certify."
             )
     return tuple(rules)
 

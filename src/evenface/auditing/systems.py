@@ -1,20 +1,23 @@
 """Each system of an audit: measured, then put to the gate."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from evenface.auditing.gate import Judge
+from evenface.auditing.gate import Judge, unjudged
 from evenface.auditing.result import GateCheck
-from evenface.auditing.rules import Preset, Rule
+from evenface.auditing.rises import Evidence
+from evenface.auditing.rules import RISES, WHOLE_SYSTEM, Preset, Rule
 from evenface.auditing.vetoes import idle_threshold
 from evenface.core.data import Faces, ScoredPairs
 from evenface.core.estimates import Finding
 from evenface.core.parallel import thread_map
 from evenface.metrics.acquisition import Attempts
+from evenface.metrics.certification import certify
 from evenface.metrics.criteria import Criteria, Units
 from evenface.metrics.error_rates import ErrorRates, Point
+from evenface.metrics.operating_point import NOT_CERTIFIED
 from evenface.metrics.system import Measurement, measure
-from evenface.metrics.thresholds import find_thresholds, threshold_showing
+from evenface.metrics.thresholds import find_thresholds
 from evenface.scoring.pair_list import PairList, Trials
 
 _PAIRS_AT_ONCE = 4_000_000  # in all the systems that are measured side by side, which bounds memory
@@ -22,16 +25,24 @@ _PAIRS_AT_ONCE = 4_000_000  # in all the systems that are measured side by side,
 
 @dataclass(frozen=True, eq=False)
 class AuditedSystem(Measurement):
+    """`people` are their ids, and `evidence` is kept only for rules on a rise."""
+
     checks: tuple[GateCheck, ...]
+    people: tuple[str, ...] | None = None
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True)
 class Auditor:
-    """`veto` says why no rule may pass, if something outside the scores does."""
+    """`veto` says why no rule may pass, if something outside the scores does. `thresholds` are by system."""
 
     criteria: Criteria
     rules: Sequence[Rule] = ()
     veto: str | None = None
+    thresholds: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def thresholds_of(self, system: str) -> tuple[float, ...]:
+        return self.thresholds.get(system, self.criteria.thresholds)
 
     def audit(
         self,
@@ -42,7 +53,8 @@ class Auditor:
         faces: Faces | None = None,
     ) -> AuditedSystem:
         """`faces` is given where all pairs of them were scored."""
-        criteria = self.criteria
+        deployed = self.thresholds_of(name)
+        criteria = replace(self.criteria, thresholds=deployed)
         trials = trials.rejecting_unscored() if criteria.unscored == "non-match" else trials
         error_rates = ErrorRates(trials, criteria.impostors)
         found = find_thresholds(error_rates, criteria.targets)
@@ -50,26 +62,34 @@ class Auditor:
         # A preset that is given no operating point adds its own, which then leads the report.
         presets = [] if criteria.chosen else list(dict.fromkeys(r.preset for r in self.rules if r.preset))
         if presets:
-            own = (
-                threshold_showing(judge.error_rates, p.fmr, in_every_group=p.in_every_group) for p in presets
-            )
-            criteria = replace(criteria, thresholds=tuple(map(units.to_input_units, own)))
-        measured = measure(name, error_rates, found, criteria, units, attempts=attempts, faces=faces)
-        given = measured.points[len(criteria.targets) :]
+            own = (certify(judge.error_rates, p.fmr, in_every_group=p.in_every_group) for p in presets)
+            criteria = replace(criteria, thresholds=tuple(units.to_input_units(p.threshold) for p in own))
+        certified = [certify(judge.error_rates, fmr) for fmr in criteria.certify]
+        if certified and (veto := self.veto or judge.near_chance):
+            certified = [each.withheld(veto) for each in certified]
+        measured = measure(
+            name, error_rates, found, criteria, units, attempts=attempts, faces=faces, certified=certified
+        )
+        system, given = measured.system, measured.points[len(criteria.targets) :]
+        usable = [read for point, read in measured.read() if point.threshold is not None]
         points: dict[Preset | None, Sequence[Point]] = {
             preset: [point] for preset, point in zip(presets, given, strict=False)
         }
-        checks = [
-            check
-            for rule in self.rules
-            for check in judge.checks(rule, points.get(rule.preset, measured.points), self.veto)
-        ]
+        checks: list[GateCheck] = []
+        for rule in (rule for rule in self.rules if rule.figure not in RISES):
+            checks += judge.checks(rule, points.get(rule.preset, usable), self.veto)
+            if len(usable) < len(measured.points) and rule.figure not in WHOLE_SYSTEM:
+                checks.append(unjudged(rule, name, NOT_CERTIFIED))
         idle = (
             Finding("threshold-beyond-scores", "warning", f"For {name} at {value:g}, {why}. Check its units.")
-            for value, point in zip(self.criteria.thresholds, given, strict=False)
+            for value, point in zip(deployed, given, strict=False)
             if (why := idle_threshold(point))
         )
-        return AuditedSystem(measured.system, measured.points, (*measured.findings, *idle), tuple(checks))
+        findings = (*measured.findings, *idle, *(f for each in certified for f in each.findings(name)))
+        rising = any(rule.figure in RISES for rule in self.rules)
+        evidence = Evidence.of(system, judge, measured.points, self.veto) if rising else None
+        people = trials.people and trials.people.names
+        return AuditedSystem(system, measured.points, findings, tuple(checks), people, evidence)
 
     def audit_listed(
         self, scored: ScoredPairs, units: Sequence[Units], attempts: Sequence[Attempts | None] = ()

@@ -4,11 +4,12 @@ import numpy as np
 
 from evenface.auditing.rules import Rule
 from evenface.metrics.error_rates import ErrorRates, Point
-from evenface.metrics.results import AccuracyTable
+from evenface.metrics.results import AccuracyTable, OperatingPoint, System
 from evenface.read.pairs.separation import NEAR_CHANCE_AUC
 
 _FEWEST_GENUINE = 30  # pairs, to say of one group that it is at chance
 _ANY_IMPOSTOR, _NO_GENUINE = 0.9, 0.99  # the FMR and FNMR from which a threshold decides nothing
+_CHANCE_EER = 0.43  # where normal scores have the AUC that counts as near chance
 _MOST_SELF_PAIRS = 0.01  # of the genuine pairs; fewer move FNMR by less than a hundredth of itself
 
 
@@ -38,7 +39,19 @@ def near_chance(error_rates: ErrorRates) -> str | None:
 
 def idle_threshold(point: Point) -> str | None:
     """A threshold in the wrong units lies beyond every score, or nearly."""
-    fmr, fnmr = (errors.fixed.intervals.value[0] for errors in (point.fmr, point.fnmr))
+    return _idle(*(errors.fixed.intervals.value[0] for errors in (point.fmr, point.fnmr)))
+
+
+def of_report(system: System, point: OperatingPoint) -> str | None:
+    """The same signs in a saved audit, as far as it shows them."""
+    if any((each.value or 0) > _CHANCE_EER for each in (system.eer, *system.group_eer.values())):
+        return "the system hardly tells genuine from impostor pairs"
+    return _idle(
+        *(np.nan if rate.value is None else rate.value for rate in (point.overall.fmr, point.overall.fnmr))
+    )
+
+
+def _idle(fmr: float, fnmr: float) -> str | None:
     if fmr >= _ANY_IMPOSTOR or (np.isnan(fmr) and fnmr == 0):
         return "the threshold is beyond the scores: it accepts every pair, or nearly"
     if fnmr >= _NO_GENUINE or (np.isnan(fnmr) and fmr == 0):

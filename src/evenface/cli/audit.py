@@ -34,7 +34,18 @@ def command(
         list[float] | None, flag("X", "A target FMR. Repeatable. Default: 0.3, 0.1, 0.01, 0.001 and 0.0001.")
     ] = None,
     threshold: Annotated[
-        list[float] | None, flag("T", "A deployed threshold, in the input's units. Repeatable.")
+        list[str] | None,
+        flag("[NAME=]T", "A deployed threshold, in the input's units; NAME= is one system's. Repeatable."),
+    ] = None,
+    certify: Annotated[
+        list[float] | None,
+        flag("X", "Find the loosest threshold that shows every group's FMR to be at most X."),
+    ] = None,
+    baseline: Annotated[
+        str | None, flag("NAME|audit.json", "Judge the others against this: --gate 'group_fnmr_rise<=0.01'.")
+    ] = None,
+    adjust: Annotated[
+        list[str] | None, flag("COLUMN", "Also standardise each group's rates over this, such as the camera.")
     ] = None,
     impostors: Annotated[
         str, flag("within|all", "Count impostor pairs inside a group only, or all of them.")

@@ -13,7 +13,7 @@ from evenface.core.estimates import Finding
 from evenface.core.provenance import Component, Provenance
 from evenface.gallery.settings import Pipeline, SearchThreshold, Thresholds, check_audited
 from evenface.metrics.identification.results import Identification
-from evenface.metrics.results import Support
+from evenface.metrics.results import Certificate, Support
 
 
 class _Point(msgspec.Struct):
@@ -21,6 +21,8 @@ class _Point(msgspec.Struct):
     threshold: float | None
     equivalent_cosine: float | None = None
     support: Support | None = None
+    certified_fmr: float | None = None
+    certificate: Certificate | None = None
 
 
 class _System(msgspec.Struct):
@@ -71,7 +73,9 @@ def audited_thresholds(
         if each.threshold is not None
     )
     caveats = tuple(_caveats(audit, chosen, point))
-    return Thresholds(cosine, point.target_fmr, search, hashlib.sha256(content).hexdigest(), caveats)
+    return Thresholds(
+        cosine, point.certified_fmr or point.target_fmr, search, hashlib.sha256(content).hexdigest(), caveats
+    )
 
 
 def _system(audit: _Audit, name: str | None, file: object) -> _System:
@@ -83,10 +87,20 @@ def _system(audit: _Audit, name: str | None, file: object) -> _System:
 
 
 def _point(system: _System, headline: int, fmr: float | None, file: object) -> _Point:
-    for index, point in enumerate(system.operating_points):
+    """A certified threshold comes before any other, and none stands in for one that was not shown."""
+    points = system.operating_points
+    for point in points:
+        if point.certificate and fmr in (None, point.certified_fmr):
+            if not point.certificate.shown:
+                problem = (
+                    f"no threshold was certified for FMR {point.certified_fmr:g}: {point.certificate.reason}"
+                )
+                raise InputError(problem, "Audit on more people, or certify a higher FMR.", file=file)
+            return point
+    for index, point in enumerate(points):
         if index == headline if fmr is None else point.target_fmr == fmr:
             return point
-    targets = ", ".join(f"{point.target_fmr:g}" for point in system.operating_points if point.target_fmr)
+    targets = ", ".join(f"{each:g}" for point in points if (each := point.target_fmr or point.certified_fmr))
     remedy = f"Audit again with that --fmr, or choose from: {targets or 'none'}."
     raise InputError(f"the audit has no operating point for FMR {fmr}", remedy, file=file)
 

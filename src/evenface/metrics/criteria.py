@@ -91,8 +91,11 @@ class Criteria:
     unscored: Literal["apart", "non-match"] | None = None
     independent_pairs: bool = False
     acquisition: bool = False
+    certify: tuple[float, ...] = ()
+    covariate: str | None = None
 
     @property
     def significance(self) -> float:
         """Bonferroni's share for each rate at each operating point of each system."""
-        return 0.05 / ((2 * (len(self.targets) + len(self.thresholds)) + self.acquisition) * self.systems)
+        points = len(self.targets) + len(self.thresholds) + len(self.certify)
+        return 0.05 / ((2 * points + self.acquisition) * self.systems)

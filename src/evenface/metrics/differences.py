@@ -10,7 +10,7 @@ from evenface.core.estimates import Estimate
 from evenface.metrics.disparity import disparities
 from evenface.metrics.error_rates import Errors, Point
 from evenface.metrics.operating_point import NO_GENUINE, NO_IMPOSTORS
-from evenface.metrics.results import OperatingPoint, PointDifference, RateDifferences
+from evenface.metrics.results import OperatingPoint, PointDifference, RateDifferences, Rates
 from evenface.stats.intervals import TWO_SIDED, ratio
 from evenface.stats.mover import combined
 from evenface.stats.rates import estimate, estimates
@@ -21,16 +21,9 @@ Read = tuple[OperatingPoint, Point]
 def point_difference(system: Read, baseline: Read, groups: Sequence[str], z: float) -> PointDifference:
     """Disparities other than max/min are taken as uncorrelated, which only widens their intervals."""
     ours, theirs = system[1], baseline[1]
-    overall, *by_group = map(
-        RateDifferences,
-        _rate_differences(_Influence(ours.fmr), _Influence(theirs.fmr), NO_IMPOSTORS, z),
-        _rate_differences(
-            _Influence(ours.fnmr, ours.threshold_influence),
-            _Influence(theirs.fnmr, theirs.threshold_influence),
-            NO_GENUINE,
-            z,
-        ),
-    )
+    if system[0].threshold is None or baseline[0].threshold is None:
+        return independent_difference(system[0], baseline[0])
+    overall, *by_group = map(RateDifferences, *rate_differences(ours, theirs, z))
     correlations = {
         "fmr_max_min": _ratio_correlation(ours.fmr, theirs.fmr),
         "fnmr_max_min": _ratio_correlation(ours.fnmr, theirs.fnmr),
@@ -39,8 +32,50 @@ def point_difference(system: Read, baseline: Read, groups: Sequence[str], z: flo
         shown.disparity if z == TWO_SIDED else disparities(*point.by_group(), groups, z, seed=0)
         for shown, point in (system, baseline)
     )
-    disparity = {name: _minus(mine[name], yours[name], correlations.get(name, 0.0)) for name in mine}
+    disparity = {name: minus(mine[name], yours[name], correlations.get(name, 0.0)) for name in mine}
     return PointDifference(ours.target, overall, dict(zip(groups, by_group, strict=True)), disparity)
+
+
+def independent_difference(ours: OperatingPoint, theirs: OperatingPoint | None) -> PointDifference:
+    """From the two reports alone. `theirs` has the same groups, and is None if nothing matches `ours`."""
+    if theirs is None:
+        nothing = Estimate(None, None, None, "the baseline has no such operating point")
+        blank = RateDifferences(nothing, nothing)
+        return PointDifference(
+            ours.target_fmr, blank, dict.fromkeys(ours.groups, blank), dict.fromkeys(ours.disparity, nothing)
+        )
+
+    def of(mine: Rates, yours: Rates) -> RateDifferences:
+        return RateDifferences(minus(mine.fmr, yours.fmr), minus(mine.fnmr, yours.fnmr))
+
+    return PointDifference(
+        ours.target_fmr,
+        of(ours.overall, theirs.overall),
+        {name: of(own, theirs.groups[name]) for name, own in ours.groups.items()},
+        {
+            name: minus(own, theirs.disparity[name])
+            for name, own in ours.disparity.items()
+            if name in theirs.disparity
+        },
+    )
+
+
+def rate_differences(ours: Point, theirs: Point, z: float) -> tuple[list[Estimate], list[Estimate]]:
+    """Of FMR and of FNMR: overall, then by group."""
+    mine, yours = (_Influence(point.fnmr, point.threshold_influence) for point in (ours, theirs))
+    return (
+        _rate_differences(_Influence(ours.fmr), _Influence(theirs.fmr), NO_IMPOSTORS, z),
+        _rate_differences(mine, yours, NO_GENUINE, z),
+    )
+
+
+def same_people(ours: Point, theirs: Point) -> bool:
+    """Whether each rate has the same people behind it, given that people are numbered alike."""
+    return all(
+        np.array_equal(one.subsets.subset, other.subsets.subset)
+        and np.array_equal(one.subsets.person, other.subsets.person)
+        for one, other in ((ours.fmr, theirs.fmr), (ours.fnmr, theirs.fnmr))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +106,7 @@ class _Influence:
 
 def _rate_differences(ours: _Influence, theirs: _Influence, empty: str, z: float) -> list[Estimate]:
     mine, yours = (estimates(influence.errors.intervals, empty, z) for influence in (ours, theirs))
-    return list(map(_minus, mine, yours, _correlation(ours, theirs)))
+    return list(map(minus, mine, yours, _correlation(ours, theirs)))
 
 
 def _correlation(ours: _Influence, theirs: _Influence) -> Floats:
@@ -101,7 +136,7 @@ def _ratio_correlation(ours: Errors, theirs: Errors) -> float:
     return float(weights(ours) * weights(theirs) @ group_correlation(ours, theirs))
 
 
-def _minus(ours: Estimate, theirs: Estimate, correlation: float) -> Estimate:
+def minus(ours: Estimate, theirs: Estimate, correlation: float = 0.0) -> Estimate:
     if ours.value is None or theirs.value is None:
         return Estimate(None, None, None, (ours if ours.value is None else theirs).reason)
     mine, yours = ours.value, theirs.value

@@ -59,7 +59,8 @@ def disparities(
     value = (fmr.value + fnmr.value)[:, None] / 2
     down = combined(fmr.value[:, None] - fmr.low, fnmr.value[:, None] - fnmr.low) / 2
     up = combined(fmr.high - fmr.value[:, None], fnmr.high - fnmr.value[:, None]) / 2
-    error = Intervals(value[:, 0], np.maximum(value - down, 0), value + up, fmr.levels)
+    shared = None if fnmr.correlation is None else np.minimum(fmr.correlations(), fnmr.correlation)
+    error = Intervals(value[:, 0], np.maximum(value - down, 0), value + up, fmr.levels, shared)
     rng = np.random.default_rng(seed)
     rates = {
         name: _Groups(intervals, rng) for name, intervals in (("fmr", fmr), ("fnmr", fnmr), ("error", error))
@@ -123,7 +124,7 @@ def _estimate(measure: _Measure, rates: list[_Groups], groups: Sequence[str], z:
             drawn = measure.join(*(measure.spread(each.draws) for each in rates))
             sign = np.sign(measure.extremes[1] - measure.extremes[0])
             ordered = np.sort(np.where(np.isnan(drawn), np.inf, sign * drawn))
-            worst = sign * ordered[int(special.ndtr(z) * len(ordered))]
+            worst = sign * ordered[int(special.ndtr(z) * len(ordered) + 1e-6)]
     reasons = []
     if not np.isfinite(value):
         reasons.append("a group has no errors, so this is undefined or unbounded")

@@ -7,7 +7,7 @@ import numpy as np
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.scoring.impostors import Impostors
 from evenface.stats.clustered import ClusteredEstimator, ClusteredRates, Subsets
-from evenface.stats.intervals import ONLY_95, Dependence
+from evenface.stats.intervals import ONLY_95, Dependence, ratio
 from evenface.stats.person_counts import PersonCounts
 from evenface.stats.thresholds import SortedScores
 
@@ -55,6 +55,26 @@ class ErrorKind:
         )
         seen = self.estimator.dependence(self.pairs.known_errors(loose))
         return Dependence(*(np.maximum(part, part[0]) for part in seen))
+
+    @cached_property
+    def people_in_several_groups(self) -> bool:
+        """As where groups are cameras or months. Meeting someone of another group does not count."""
+        index = self.pairs.person_index
+        first, second = index.group_pairs[index.group_pair].T
+        inside = (first == second) & (first < len(self.member) - 1)
+        last = np.zeros(len(index.person_group), np.int64)
+        last[index.person[inside]] = first[inside]
+        return index.named and bool((last[index.person] != first)[inside].any())
+
+    def correlation(self, measured: ClusteredRates) -> Floats:
+        """Between the subsets' rates. A positive one narrows ratios, so a standard error is taken off."""
+        subsets = self.estimator.subsets
+        seen, few = subsets.products(measured.influence), subsets.sum_rows(measured.influence**4)
+        doubt = np.sqrt(ratio(1, ratio(1, np.maximum(few, few[:, None]), 0.0) - 3, np.inf))
+        lowered = np.tanh(np.arctanh(np.clip(seen, 0, 0.999)) - doubt)
+        correlation = np.where(seen > 0, np.maximum(lowered, 0), seen)
+        np.fill_diagonal(correlation, 1)
+        return correlation
 
     def by_group_pair(self, by_subset: Floats) -> Floats:
         """Each group pair takes its first group's value, and one of no group takes overall's."""

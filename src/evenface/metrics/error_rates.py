@@ -11,6 +11,7 @@ from evenface.scoring.pair_list import Trials
 from evenface.stats.clustered import ClusteredRates, Subsets
 from evenface.stats.intervals import (
     LEVELS,
+    TWO_SIDED,
     Dependence,
     Design,
     Intervals,
@@ -79,9 +80,12 @@ class ErrorRates:
         threshold_range = None if target is None else self._threshold_range(threshold, matched, target)
 
         def errors(kind: ErrorKind, measured: ClusteredRates) -> Errors:
-            if threshold_range is None:
-                return Errors(kind.estimator.subsets, measured, measured.intervals, measured.intervals)
-            return _widened(kind, measured, threshold, threshold_range, influence.astype(np.float64))
+            found = (
+                Errors(kind.estimator.subsets, measured, measured.intervals, measured.intervals)
+                if threshold_range is None
+                else _widened(kind, measured, threshold, threshold_range, influence.astype(np.float64))
+            )
+            return _correlated(kind, found) if kind.people_in_several_groups else found
 
         missed = self.genuine.at(threshold, LEVELS)
         fnmr = errors(self.genuine, missed)
@@ -133,6 +137,17 @@ class _ThresholdRange:
     loosest: Floats
     strictest: Floats
     unbounded: np.ndarray
+
+
+def _correlated(kind: ErrorKind, errors: Errors) -> Errors:
+    """Only the people's own part of each doubt is shared between groups."""
+    (low, high), (outer_low, outer_high) = (
+        each.at(TWO_SIDED) for each in (errors.fixed.intervals, errors.relative)
+    )
+    own = ratio(high - low, outer_high - outer_low, 1.0)
+    correlation = kind.correlation(errors.fixed) * own * own[:, None]
+    np.fill_diagonal(correlation, 1)
+    return replace(errors, relative=replace(errors.relative, correlation=correlation))
 
 
 def _widened(

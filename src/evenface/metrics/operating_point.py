@@ -6,11 +6,13 @@ from evenface.core.arrays import Floats
 from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.error_rates import ErrorRates, Errors, Point
 from evenface.metrics.results import GroupRates, Rates
+from evenface.stats.clustered import ClusteredRates
 from evenface.stats.intervals import TWO_SIDED, binomial_intervals, ratio
 from evenface.stats.mover import lowest_ratio, mean_of
 from evenface.stats.rates import estimate, rates
 
 NO_IMPOSTORS, NO_GENUINE = "no scored impostor pairs", "no scored genuine pairs"
+NOT_CERTIFIED = "no threshold could be certified"
 _UNBOUNDED = "too few impostor pairs to bound the threshold for this target"
 
 
@@ -53,9 +55,13 @@ def times_overall(errors: Errors, z: float) -> list[Estimate]:
     own, (low, high) = errors.relative.value[1:], errors.relative.take(slice(1, None)).at(z)
     share, others = ratio(fixed.trials[1:], fixed.trials[0], 0.0), fixed.trials[0] - fixed.trials[1:]
     effect = _largest_other(fixed.effect[1:], fixed.effect[0])
+    together = np.zeros(len(own))
+    if errors.relative.correlation is not None:
+        together, summed = _with_the_rest(fixed, errors.relative.correlation[1:, 1:])
+        effect = np.maximum(effect, summed)
     rest = binomial_intervals((fixed.errors[0] - fixed.errors[1:]) / effect, others / effect, np.array([z]))
-    least = lowest_ratio(own, low, rest.value, rest.high[:, 0])
-    least_inverse = lowest_ratio(rest.value, rest.low[:, 0], own, high)
+    least = lowest_ratio(own, low, rest.value, rest.high[:, 0], together)
+    least_inverse = lowest_ratio(rest.value, rest.low[:, 0], own, high, together)
     lowest = np.where(others > 0, ratio(least, share * least + 1 - share), 1.0)
     highest = np.where(others > 0, ratio(1, share + (1 - share) * least_inverse), 1.0)
     value = ratio(own, errors.relative.value[0])
@@ -77,6 +83,16 @@ def group_mean(errors: Errors) -> Estimate:
     overall_low, overall_high = (limits[0] for limits in errors.intervals.at(TWO_SIDED))
     scale = float(ratio(mean.value[0], errors.intervals.value[0], 1.0))
     return estimate(mean.value[0], min(low, overall_low * scale), min(1.0, max(high, overall_high * scale)))
+
+
+def _with_the_rest(fixed: ClusteredRates, correlation: Floats) -> tuple[Floats, Floats]:
+    """For groups that share people: each one's correlation with the rest, and the rest's design effect."""
+    binomial = fixed.errors[1:] * (1 - ratio(fixed.errors, fixed.trials, 0.0)[1:])
+    others = np.sqrt(binomial * np.nan_to_num(fixed.effect[1:])) * (1 - np.eye(len(binomial)))
+    shared = others @ correlation
+    variance = np.maximum((shared * others).sum(axis=1), 0)
+    together = np.clip(ratio(np.diag(shared), np.sqrt(variance), 0.0), -1, 1)
+    return together, ratio(variance, binomial.sum() - binomial, 1.0)
 
 
 def _largest_other(effects: Floats, overall: float) -> Floats:

@@ -112,15 +112,68 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class Certificate:
+    """The evidence for a certified threshold: the one-sided 95% upper bound of FMR, `overall` and by group.
+
+    `binding_group` is the first whose bound would pass the limit at a looser threshold. Where none is
+    `shown`, `reason` says why, the bounds are the lowest that the data allows, and the test that is needed
+    has the groups' shares and pairs people as this one does.
+    """
+
+    shown: bool
+    reason: str | None
+    binding_group: str | None
+    overall: float | None
+    groups: dict[str, float | None]
+    people_needed: int | None = None
+    impostor_pairs_needed: int | None = None
+
+
+@dataclass(frozen=True)
+class AdjustedRates:
+    fmr: Estimate
+    fnmr: Estimate
+
+
+@dataclass(frozen=True)
+class StratumRates:
+    fmr: Rate
+    fnmr: Rate
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """Its shares of all groups' pairs are the weights of FMR and of FNMR."""
+
+    impostor_share: float
+    genuine_share: float
+    groups: dict[str, StratumRates]
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    """Each group's rates had it the same mix of `strata` as all groups together.
+
+    `disparity` has `fmr_max_min` and `fnmr_max_min`, and `gaps` has `fmr` and `fnmr`.
+    """
+
+    covariate: str
+    groups: dict[str, AdjustedRates]
+    disparity: dict[str, Estimate]
+    gaps: dict[str, Gap]
+    strata: dict[str, Stratum]
+
+
+@dataclass(frozen=True)
 class OperatingPoint:
     """Everything at one threshold. Without groups, the mappings by group are empty.
 
     Attributes
     ----------
     target_fmr
-        The FMR that the threshold was fitted to; None if the threshold was given.
+        The FMR that the threshold was fitted to; None if the threshold was given or certified.
     threshold
-        In the input's units.
+        In the input's units. None, as are the rates, where none could be certified.
     equivalent_cosine
         The threshold as a cosine, for distances between vectors of unit length.
     overall
@@ -142,6 +195,12 @@ class OperatingPoint:
         Whether the target is `supported`, and how much data would do. None at a given threshold.
     policies
         Held-out rates under a `global` and a `per_group` threshold. Empty at a given threshold.
+    certified_fmr
+        What every group's FMR is shown to be at most, where the threshold is from `certify`.
+    certificate
+        There: whether it is `shown`, the `binding_group`, each group's bound, and the test that is needed.
+    adjusted
+        With `adjust`: the `groups`' standardised rates, their `disparity`, and the `strata`.
 
     Examples
     --------
@@ -162,6 +221,9 @@ class OperatingPoint:
     fmr_matrix: dict[str, dict[str, Rate]]
     support: Support | None
     policies: dict[str, Policy]
+    certified_fmr: float | None = None
+    certificate: Certificate | None = None
+    adjusted: Adjusted | None = None
 
 
 @dataclass(frozen=True)
@@ -308,7 +370,7 @@ class System:
     accuracy_table
         Accuracy by group, at the global threshold and its own (the paper's Table III).
     operating_points
-        One for each `fmr`, then one for each `threshold`.
+        One for each `fmr`, then for each `threshold`, then for each `certify`.
     curves
         Error counts on a grid of thresholds, for DET and ROC curves and histograms.
     worst
@@ -359,11 +421,12 @@ class PointDifference:
 
 @dataclass(frozen=True)
 class Difference:
-    """`system` minus `baseline` on the same pairs, with paired intervals, at each operating point."""
+    """`system` minus `baseline` at each operating point. Unless `paired` by person, they are independent."""
 
     system: str
     baseline: str
     operating_points: tuple[PointDifference, ...]
+    paired: bool = True
 
 
 @dataclass(frozen=True)

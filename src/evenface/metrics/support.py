@@ -32,9 +32,9 @@ def support(error_rates: ErrorRates, target: float) -> Support:
     growth = max((ENOUGH_ERRORS / expected[measured].min()) ** (1 / power), 1)
     if expected[measured].min() >= FEWEST_ERRORS or power == 1:
         growth = max(growth, FEWEST_ERRORS / worth)
-    people = None if error_rates.trials.people is None else _about(kind.estimator.people[0] * growth)
+    people = None if error_rates.trials.people is None else about(kind.estimator.people[0] * growth)
     return Support(
-        not thin[0], float(expected[0]), worth, _about(kind.trials[0] * growth**power), people, groups
+        not thin[0], float(expected[0]), worth, about(kind.trials[0] * growth**power), people, groups
     )
 
 
@@ -144,7 +144,7 @@ def _some(names: Sequence[str], most: int = 6) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def _about(count: float) -> int:
+def about(count: float) -> int:
     """Rounded up to two significant digits."""
     step = 10 ** max(math.floor(math.log10(count)) - 1, 0)
     return int(math.ceil(round(count / step, 9)) * step)

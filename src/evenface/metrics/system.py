@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evenface.core.data import Faces
-from evenface.core.estimates import Finding
-from evenface.metrics import support
+from evenface.core.estimates import Estimate, Finding, Rate
+from evenface.metrics import adjustment, support
 from evenface.metrics.accuracy import accuracy_over_folds
 from evenface.metrics.acquisition import Attempts, failure_to_acquire
+from evenface.metrics.certification import Certified
 from evenface.metrics.counts import counts
 from evenface.metrics.criteria import Criteria, Units
 from evenface.metrics.curves import curves
@@ -15,9 +16,9 @@ from evenface.metrics.differences import point_difference
 from evenface.metrics.disparity import disparities, gap
 from evenface.metrics.error_rates import ErrorRates, Point
 from evenface.metrics.fmr_matrix import FmrMatrix
-from evenface.metrics.operating_point import group_mean, group_rates, subset_rates
+from evenface.metrics.operating_point import NOT_CERTIFIED, group_mean, group_rates, subset_rates
 from evenface.metrics.policies import held_out_policies
-from evenface.metrics.results import Difference, OperatingPoint, System
+from evenface.metrics.results import Difference, Gap, GroupRates, OperatingPoint, Rates, System
 from evenface.metrics.thresholds import NO_EER
 from evenface.metrics.worst import worst_errors
 from evenface.stats.intervals import TWO_SIDED, Intervals
@@ -34,21 +35,30 @@ class Measurement:
         return list(zip(self.system.operating_points, self.points, strict=True))
 
 
-def differences(measurements: Sequence[Measurement]) -> tuple[Difference, ...]:
-    """Each system minus the first. All must have been measured on the same pairs."""
-    first, *others = measurements
-    groups = tuple(first.system.group_counts)
+def differences(measurements: Sequence[Measurement], baseline: Measurement) -> tuple[Difference, ...]:
+    """Each of the others minus the baseline. All must have been measured on the same people."""
+    groups = tuple(baseline.system.group_counts)
     return tuple(
         Difference(
             other.system.name,
-            first.system.name,
+            baseline.system.name,
             tuple(
                 point_difference(*both, groups, TWO_SIDED)
-                for both in zip(other.read(), first.read(), strict=True)
+                for both in zip(other.read(), baseline.read(), strict=True)
             ),
         )
-        for other in others
+        for other in measurements
+        if other is not baseline
     )
+
+
+def leading(points: Sequence[OperatingPoint], chosen: bool) -> int:
+    """The index of the point that a verdict leads with: a certified one, if any is shown."""
+    usable = [index for index, point in enumerate(points) if point.threshold is not None]
+    certified = [index for index in usable if points[index].certified_fmr is not None]
+    if certified or not usable:
+        return min(certified, default=0)
+    return usable[support.headline([points[index] for index in usable], chosen)]
 
 
 def measure(
@@ -60,25 +70,36 @@ def measure(
     *,
     attempts: Attempts | None = None,
     faces: Faces | None = None,
+    certified: Sequence[Certified] = (),
 ) -> Measurement:
     """`found` comes from `find_thresholds`. `faces` is given where all pairs of them were scored."""
     trials, (fitted, eer) = error_rates.trials, found
     attempts = attempts or Attempts.of_pairs(trials.genuine)
     criteria = replace(criteria, acquisition=attempts is not None and bool(attempts.failed.any()))
     thresholds = [*fitted, *(threshold * units.sign for threshold in criteria.thresholds)]
-    targets = [*criteria.targets, *[None] * len(criteria.thresholds)]
+    thresholds += [each.threshold for each in certified]
+    targets = [*criteria.targets, *[None] * (len(thresholds) - len(fitted))]
     points = tuple(map(error_rates.read, thresholds, trials.impostors.count_errors(thresholds), targets))
     matrix = FmrMatrix(error_rates)
     shown = [operating_point(error_rates, point, matrix, criteria, units) for point in points]
     for index, policies in enumerate(held_out_policies(error_rates, criteria.targets, units)):
         shown[index] = replace(shown[index], policies=policies)
+    findings = []
+    if criteria.covariate is not None:
+        standardised = adjustment.adjusted(error_rates, points, criteria)
+        shown = [replace(point, adjusted=each) for point, each in zip(shown, standardised, strict=True)]
+        findings += adjustment.findings(error_rates, standardised[0], name)
+    for index, each in enumerate(certified, len(shown) - len(certified)):
+        point = shown[index] if each.certificate.shown else _without_threshold(shown[index])
+        shown[index] = replace(point, certified_fmr=each.fmr, certificate=each.certificate)
+    usable = [(point, read) for point, read in zip(shown, points, strict=True) if point.threshold is not None]
     accuracy = accuracy_over_folds(trials, units)
     over_folds = accuracy.figures(TWO_SIDED, criteria.seed)
     acquisition = (
         None if attempts is None else failure_to_acquire(attempts, error_rates.groups, criteria.significance)
     )
     overall, *by_group = counts(error_rates, faces)
-    lead = support.headline(shown, criteria.chosen)
+    lead = leading(shown, criteria.chosen)
     overall_eer, *group_eer = estimates(eer, NO_EER, TWO_SIDED)
     system = System(
         name=name,
@@ -93,11 +114,34 @@ def measure(
         accuracy_table=accuracy.table
         and replace(accuracy.table, rfw_ser=over_folds["rfw_ser"], rfw_std=over_folds["rfw_std"]),
         operating_points=tuple(shown),
-        curves=curves(error_rates, points, units),
-        worst=worst_errors(error_rates, points[lead], criteria, units),
+        curves=curves(error_rates, [read for _, read in usable], units),
+        worst=worst_errors(error_rates, points[lead], criteria, units) if usable else None,
         failure_to_acquire=acquisition,
     )
-    return Measurement(system, points, tuple(support.findings(error_rates, shown, criteria, name)))
+    thin = support.findings(error_rates, [point for point, _ in usable], criteria, name)
+    return Measurement(system, points, (*thin, *findings))
+
+
+def _without_threshold(point: OperatingPoint) -> OperatingPoint:
+    figure = Estimate(None, None, None, NOT_CERTIFIED)
+    rate = Rate(None, None, None, NOT_CERTIFIED, errors=0, trials=0)
+    return OperatingPoint(
+        target_fmr=None,
+        threshold=None,
+        equivalent_cosine=None,
+        overall=Rates(rate, rate, point.overall.unscored, figure, rate),
+        groups={
+            name: GroupRates(rate, rate, own.unscored, figure, rate, figure)
+            for name, own in point.groups.items()
+        },
+        disparity=dict.fromkeys(point.disparity, figure),
+        gaps=dict.fromkeys(point.gaps, Gap(None, None, None, False, None)),
+        group_mean=dict.fromkeys(point.group_mean, figure),
+        same_group_fmr=None,
+        fmr_matrix={},
+        support=None,
+        policies={},
+    )
 
 
 def operating_point(

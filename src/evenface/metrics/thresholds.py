@@ -8,7 +8,7 @@ from evenface.core.arrays import Floats
 from evenface.core.errors import InputError
 from evenface.metrics.error_rates import ErrorRates
 from evenface.scoring.impostors import ThresholdQuery
-from evenface.stats.intervals import BOTH_95, ONE_SIDED, Intervals
+from evenface.stats.intervals import BOTH_95, Intervals
 from evenface.stats.thresholds import equal_error, threshold_for
 
 NO_EER = "needs both genuine and impostor pairs"
@@ -54,23 +54,3 @@ def _eer_intervals(error_rates: ErrorRates, eer: Floats, around: Floats, matches
             before, past = (kind.measure(by_person, BOTH_95, each).intervals for each in errors)
             low[rows], high[rows] = np.minimum(low, before.low)[rows], np.maximum(high, past.high)[rows]
     return Intervals(eer, low, high, BOTH_95)
-
-
-def threshold_showing(error_rates: ErrorRates, fmr: float, *, in_every_group: bool) -> float:
-    """The loosest threshold at which the FMR's one-sided 95% bound is within `fmr`; else that for `fmr`.
-
-    A threshold fitted to an FMR cannot show it. Steps run from strict to loose and stop at the first that
-    fails, so trying several costs no confidence.
-    """
-    impostors, genuine = error_rates.impostors, error_rates.genuine.subset_scores[0]
-    subsets = np.flatnonzero(impostors.trials)[: None if in_every_group else 1]
-    steps = [
-        max(threshold_for(share * fmr, impostors.subset_scores[subset], genuine) for subset in subsets)
-        for share in np.linspace(0, 1, 21)
-    ]
-    shown = steps[-1]
-    for threshold, errors in zip(steps, impostors.pairs.count_errors(steps), strict=True):
-        if (impostors.measure(errors, BOTH_95).intervals.at(ONE_SIDED)[1][subsets] > fmr).any():
-            break
-        shown = threshold
-    return shown

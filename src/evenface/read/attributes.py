@@ -173,7 +173,7 @@ def _shared(values: Labels, person: Labels) -> Labels:
 
 
 def _meeting(group: Labels | None, personal: Labels | None, attempt: list[Labels]) -> Ints:
-    """For `FaceRoles`. Where no probe has a reference's personal group and this attempt, another stands in."""
+    """For `FaceRoles`. Where no probe has a reference's personal group and this attempt, any stands in."""
     count = 0 if group is None else len(group.names)
     if group is None or personal is None:
         return np.tile(np.append(np.arange(count), MISSING), (count + 1, 1))

@@ -22,6 +22,10 @@ _LEAST_EFFECT, _MOST_EFFECT = 2.0, 100.0
 _ASSUMED_PEOPLE, _ASSUMED_CORRELATION = 20, 0.25
 
 
+def assumed_effect(trials: Floats) -> Floats:
+    return np.clip(1 + _ASSUMED_CORRELATION * (trials / _ASSUMED_PEOPLE - 1), _LEAST_EFFECT, _MOST_EFFECT)
+
+
 class Subsets:
     """Each row of `member` marks the group pairs of one rate. A *row* is one person's part in one subset."""
 
@@ -50,6 +54,14 @@ class Subsets:
 
     def sum_rows(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.subset, values, len(self)).astype(np.float64)
+
+    def products(self, values: Floats) -> Floats:
+        """For every two subsets, the sum over people of their rows' product."""
+        from scipy import sparse
+
+        shape = len(self), max(len(self.person_index.person_group), 1)
+        by_person = sparse.csr_array((values, (self.subset, self.person)), shape)
+        return np.asarray((by_person @ by_person.T).toarray())
 
     def sum_group_pairs(self, values: Floats) -> Floats:
         return np.bincount(self._subset_of, values[self._group_pair_of], len(self)).astype(np.float64)
@@ -85,8 +97,7 @@ class ClusteredEstimator:
         self.people = subsets.sum_rows(self.row_trials > 0)
         # People with very many trials count no more than twice or so, or one of them would decide.
         self._weight = ratio(1, self.row_trials + ratio(total, self.people, 0.0)[subsets.subset], 0.0) ** 2
-        assumed = np.maximum(1 + _ASSUMED_CORRELATION * (total / _ASSUMED_PEOPLE - 1), _LEAST_EFFECT)
-        assumed = np.minimum(assumed, _MOST_EFFECT) if cautious else np.ones(len(subsets))
+        assumed = assumed_effect(total) if cautious else np.ones(len(subsets))
         most = np.zeros(len(subsets))
         np.maximum.at(most, subsets.subset, self.row_trials)
         sharing = both * person_index.named, np.maximum(one, 0) * person_index.named

@@ -50,12 +50,19 @@ class Dependence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """Rates (NaN without trials), with a row of limits each: a column for each of `levels`."""
+    """Rates (NaN without trials), with a row of limits each: a column for each of `levels`.
+
+    `correlation` is given where the same people are behind several of the rates.
+    """
 
     value: Floats
     low: Floats
     high: Floats
     levels: Floats
+    correlation: Floats | None = None
+
+    def correlations(self) -> Floats:
+        return np.eye(len(self.value)) if self.correlation is None else self.correlation
 
     def at(self, z: float) -> tuple[Floats, Floats]:
         place = float(np.interp(z, self.levels, np.arange(len(self.levels))))
@@ -65,10 +72,15 @@ class Intervals:
         return low, high
 
     def take(self, rows: np.ndarray | slice) -> "Intervals":
-        return Intervals(self.value[rows], self.low[rows], self.high[rows], self.levels)
+        correlation = None if self.correlation is None else self.correlation[rows][:, rows]
+        return Intervals(self.value[rows], self.low[rows], self.high[rows], self.levels, correlation)
 
     def draw(self, deviates: Floats) -> Floats:
         """Plausible true rates: each standard normal deviate (draws × rates) picks the limit at its level."""
+        if self.correlation is not None:
+            variances, axes = np.linalg.eigh(self.correlation)
+            root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
+            deviates = deviates @ (root / np.linalg.norm(root, axis=0))
         levels = np.concatenate([-self.levels[::-1], self.levels])
         limits = np.hstack([self.low[:, ::-1], self.high])
         return np.stack(

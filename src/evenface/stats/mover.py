@@ -18,11 +18,14 @@ def combined(first: ArrayLike, second: ArrayLike, correlation: ArrayLike = 0.0) 
     return np.asarray(np.sqrt(np.maximum(first**2 + second**2 + 2 * first * second * correlation, 0)))
 
 
-def lowest_ratio(top: Floats, top_low: Floats, bottom: Floats, bottom_high: Floats) -> Floats:
+def lowest_ratio(
+    top: Floats, top_low: Floats, bottom: Floats, bottom_high: Floats, correlation: ArrayLike = 0.0
+) -> Floats:
     """The lower limit of top / bottom: finite, also where bottom is 0."""
     shrunk_top, shrunk_bottom = top**2 - (top - top_low) ** 2, bottom**2 - (bottom_high - bottom) ** 2
-    root = np.sqrt(np.maximum((top * bottom) ** 2 - shrunk_top * shrunk_bottom, 0))
-    return ratio(shrunk_top, top * bottom + root, 0.0)
+    product = top * bottom - (top - top_low) * (bottom_high - bottom) * correlation
+    root = np.sqrt(np.maximum(product**2 - shrunk_top * shrunk_bottom, 0))
+    return ratio(shrunk_top, product + root, 0.0)
 
 
 def range_tail(z: ArrayLike, groups: int) -> Floats:
@@ -51,7 +54,9 @@ def max_min_interval(intervals: Intervals, z: float) -> tuple[float, float]:
 
     def lowest(level: float) -> Floats:
         low, high = intervals.at(level)
-        return lowest_ratio(intervals.value[:, None], low[:, None], intervals.value, high)[others]
+        return lowest_ratio(
+            intervals.value[:, None], low[:, None], intervals.value, high, intervals.correlations()
+        )[others]
 
     others = ~np.eye(len(intervals.value), dtype=bool)
     low = max(1.0, lowest(range_limit(len(intervals.value), z)).max())
@@ -60,7 +65,7 @@ def max_min_interval(intervals: Intervals, z: float) -> tuple[float, float]:
 
 def _level_for_highest(intervals: Intervals, z: float) -> float:
     """Among many close groups the gap seen overstates the true one, so its upper limit needs less room."""
-    if len(intervals.value) < 3 or intervals.value.min() == 0:
+    if len(intervals.value) < 3 or intervals.value.min() == 0 or intervals.correlation is not None:
         return z
     low, high = intervals.at(1.0)
     noise = np.quantile(np.log(high / np.maximum(low, 1e-300)) / 2, 0.25)
@@ -98,7 +103,11 @@ def surest_gap(intervals: Intervals) -> tuple[float, int, int]:
     """The p-value of the best-established difference between two rates, with the higher and the lower."""
     value = intervals.value
     gap = np.maximum(value[:, None] - value, 0)
-    distance = combined((value[:, None] - intervals.low)[:, None], (intervals.high - value[:, None])[None])
+    distance = combined(
+        (value[:, None] - intervals.low)[:, None],
+        (intervals.high - value[:, None])[None],
+        -intervals.correlations()[..., None],
+    )
     # The level at which the limits first bridge the gap; past the table, its last level.
     passed = (gap[..., None] > distance).sum(axis=2)
     left = np.clip(passed - 1, 0, len(intervals.levels) - 2)
