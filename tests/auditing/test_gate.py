@@ -123,7 +123,7 @@ def test_a_bad_rule_is_refused_before_any_reading(rule):
 
 
 def test_a_rule_needs_an_operating_point():
-    with pytest.raises(evenface.InputError, match="--fmr or --threshold"):
+    with pytest.raises(evenface.InputError, match="--fmr, --threshold or --certify"):
         audit(FAIR, gate="fmr<=0.1")
 
 

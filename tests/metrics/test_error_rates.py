@@ -10,9 +10,10 @@ from numpy.testing import assert_allclose
 
 from evenface.core.data import Labels, Pairs
 from evenface.core.errors import InputError
+from evenface.metrics.certification import certify
 from evenface.metrics.error_kind import ErrorKind, membership
 from evenface.metrics.error_rates import ErrorRates
-from evenface.metrics.thresholds import NO_EER, find_thresholds, threshold_showing
+from evenface.metrics.thresholds import NO_EER, find_thresholds
 from evenface.scoring.pair_list import PairList
 from tests import oracle
 from tests.scoring.crowd import TIGHT, crowd
@@ -263,19 +264,26 @@ def test_a_group_without_impostors_has_no_eer_and_a_table_without_them_no_thresh
 
 @cache
 def stated_showing(fmr, in_every_group):
-    kinds = subsets("unnamed", "within", False)[: 3 if in_every_group else 1]
+    """Every observed score is tried, from strict to loose. With none shown, the one fitted to the FMR."""
+    kinds = subsets("unnamed", "within", False)
+    every, kinds = kinds[0].scores, kinds[1:3] if in_every_group else kinds[:1]
     genuine = subsets("unnamed", "within", True)[0].scores
-    steps = [max(oracle.threshold_for(fmr * n / 20, genuine, k.scores) for k in kinds) for n in range(21)]
-    shown = [t for t in steps if all(k.limits(t, [ONE_SIDED])[1][0] <= fmr for k in kinds)]
-    return (shown or steps)[-1]
+    shown = None
+    for errors in range(len(every)):
+        step = oracle.threshold_for(errors / len(every), genuine, every)
+        if any(k.limits(step, [ONE_SIDED])[1][0] > fmr for k in kinds):
+            break
+        shown = step
+    fitted = max(oracle.threshold_for(fmr, genuine, k.scores) for k in kinds)
+    return (fitted, False) if shown is None else (shown, True)
 
 
 @pytest.mark.parametrize(
     ("fmr", "in_every_group"), [(0.41, False), (0.41, True), (0.013, False), (0.031, False)]
 )
 def test_the_loosest_threshold_that_shows_an_fmr(fmr, in_every_group):
-    found = threshold_showing(error_rates("unnamed"), fmr, in_every_group=in_every_group)
-    assert found == stated_showing(fmr, in_every_group)
+    found = certify(error_rates("unnamed"), fmr, in_every_group=in_every_group)
+    assert (found.threshold, found.certificate.shown) == stated_showing(fmr, in_every_group)
 
 
 @pytest.mark.parametrize(
@@ -297,9 +305,9 @@ def test_a_bound_that_equals_the_target_shows_it():
     rates = error_rates("unnamed")
     clean = read(rates, 9).fmr.intervals.high[0, LEVELS.index(TWO_SIDED)]
     assert [read(rates, 9, target).bounded for target in (clean, nextafter(clean, 0))] == [True, False]
-    threshold = stated_showing(0.031, False)
+    threshold, _ = stated_showing(0.031, False)
     bound = read(rates, threshold).fmr.intervals.high[0, LEVELS.index(ONE_SIDED)]
-    assert threshold_showing(rates, bound, in_every_group=False) == threshold
+    assert certify(rates, bound, in_every_group=False).threshold == threshold
 
 
 def test_without_groups_there_is_only_the_overall_rate():

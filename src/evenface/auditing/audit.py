@@ -25,7 +25,7 @@ from evenface.metrics.criteria import DEFAULT_TARGETS, RULES, Criteria, Units
 from evenface.metrics.system import differences, leading
 from evenface.read.options import Codes, Names, PathLike, Roles, Source
 
-Thresholds = float | str | Mapping[Any, Any] | Sequence[Any] | None
+Thresholds = float | str | Mapping[str, Any] | Sequence[Any] | None
 
 
 @verb
@@ -246,7 +246,7 @@ def audit(
     else:
         changes, settings["baseline"] = against.changes(measured, criteria, rules), against.name
     checks = [*(check for each in measured for check in each.checks), *changes.checks]
-    files = (*reading.files, *filter(None, [against and against.file]))
+    files = (*reading.files, against.file) if against and against.file else reading.files
     findings = [
         *reading.findings,
         *doubts(rules),

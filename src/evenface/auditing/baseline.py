@@ -138,7 +138,7 @@ class Baseline:
             return systems[wanted]
         if len(systems) == 1 and self.system is None:
             return self.saved.systems[0]
-        remedy = f"Name one of {', '.join(systems)} after the file: --baseline '{self.name}#{min(systems, default='')}'."
+        remedy = f"Write --baseline '{self.name}#SYSTEM', with one of: {', '.join(systems)}."
         raise InputError(f"it has no system called {wanted}", remedy, file=self.name)
 
     def _check_points(self, saved: System, criteria: Criteria, rules: Sequence[Rule]) -> None:
@@ -151,7 +151,7 @@ class Baseline:
         if lacking == ours or (lacking and any(rule.figure in RISES for rule in rules)):
             raise InputError(
                 f"it has no operating point to match {_described(lacking[0])}",
-                f"It has {listing(list(map(_described, theirs)))}. Ask for those, or audit the baseline again.",
+                f"It has {listing(list(map(_described, theirs)))}. Ask for those, or audit it again.",
                 file=self.name,
             )
 

@@ -24,7 +24,7 @@ _INDEPENDENT = "the baseline is taken as independent, which is wider: audit both
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
-    """One operating point, counted one way. Rates are overall, then by group. A saved audit has no `point`."""
+    """One operating point, counted one way. Overall comes first. A saved audit has no `point`."""
 
     fmr: Sequence[Estimate]
     fnmr: Sequence[Estimate]
@@ -70,7 +70,7 @@ class Evidence:
         def bounds(point: OperatingPoint, misses: str) -> Bounds:
             subsets = [point.overall, *(point.groups[name] for name in groups)]
             fmr, fnmr = ([getattr(each, rate) for each in subsets] for rate in ("fmr", misses))
-            return Bounds(*(list(map(_cautious, each)) if cautious else each for each in (fmr, fnmr)))
+            return Bounds([*map(_cautious, fmr)], [*map(_cautious, fnmr)]) if cautious else Bounds(fmr, fnmr)
 
         points = system.operating_points
         ways = {(False, False): "fnmr", (True, False): "rejection"}

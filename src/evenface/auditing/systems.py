@@ -88,7 +88,7 @@ class Auditor:
         findings = (*measured.findings, *idle, *(f for each in certified for f in each.findings(name)))
         rising = any(rule.figure in RISES for rule in self.rules)
         evidence = Evidence.of(system, judge, measured.points, self.veto) if rising else None
-        people = trials.people and trials.people.names
+        people = trials.people.names if trials.people else None
         return AuditedSystem(system, measured.points, findings, tuple(checks), people, evidence)
 
     def audit_listed(

@@ -25,12 +25,18 @@ def parse_threshold(given: float | str) -> tuple[str | None, float]:
 def thresholds_by_system(
     given: Sequence[float | str], systems: Sequence[str]
 ) -> dict[str, tuple[float, ...]]:
-    """In the order given, which is how systems are compared."""
+    """In the order given, which is how systems are compared.
+
+    Where only some systems have their own, those take the place of everyone's.
+    """
     parsed = list(map(parse_threshold, given))
     for name, _ in parsed:
         if name is not None and name not in systems:
             raise unknown_system("--threshold", name, systems)
     found = {system: tuple(value for name, value in parsed if name in (None, system)) for system in systems}
+    if len(set(map(len, found.values()))) > 1:
+        own = {system: tuple(value for name, value in parsed if name == system) for system in systems}
+        found = {system: own[system] or found[system] for system in systems}
     most = max(map(len, found.values()))
     if short := [system for system in systems if len(found[system]) < most]:
         raise InputError(

@@ -85,11 +85,16 @@ def _converted(value: Any, kind: Any, among: tuple[Any, ...], *, verbatim: bool)
         if not isinstance(name := os.fspath(value), str) or b"\0" in os.fsencode(name):
             raise ValueError
         return value
-    if base is Mapping and get_args(kind) == (str, str):
+    if kind is Any:
+        return value
+    if base is Mapping:
         if not isinstance(value, Mapping):
             raise TypeError
-        keys, texts = (_converted(each, list[str], (), verbatim=False) for each in (value, value.values()))
-        return dict(zip(keys, texts, strict=True))
+        keys, items = get_args(kind)
+        return {
+            _converted(key, keys, (), verbatim=False): _converted(item, items, (), verbatim=False)
+            for key, item in value.items()
+        }
     if _is_list(kind):
         if isinstance(value, str | bytes):
             raise TypeError

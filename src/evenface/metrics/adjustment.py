@@ -95,7 +95,7 @@ class _Strata:
 
     def __init__(self, kind: ErrorKind, thresholds: Sequence[float], values: Sequence[str]) -> None:
         self._kind, self._empty = kind, NO_GENUINE if kind.genuine else NO_IMPOSTORS
-        self._split = split = kind.pairs.by_stratum(kind.member[1:].any(axis=0), thresholds)
+        self._split = split = kind.pairs.by_stratum(np.asarray(kind.member[1:].any(axis=0)), thresholds)
         group_pair, stratum = split.person_index.group_pairs.T
         strata = np.unique(stratum[split.person_index.by_group_pair(split.trials.counts) > 0])
         self.names = {

@@ -51,6 +51,7 @@ class Certified:
                 f", from about {own.people_needed:,} people paired as these are" if own.people_needed else ""
             )
             message += f" To show it would take about {own.impostor_pairs_needed:,} impostor pairs{people}."
+            message += " More pairs of the same people may do: ask `evenface plan`."
         yield Finding("not-certified", "warning", message)
 
 
@@ -76,7 +77,7 @@ def certify(error_rates: ErrorRates, fmr: float, *, in_every_group: bool = True)
             break
         further, stopped = _walk(kind, measured, fmr, between)
         passed, failed = further or passed, stopped or failed
-    bounds, binding = (passed or failed or ())[1], (failed or passed or ())[1]
+    (_, bounds), (_, binding) = ([step for step in (passed, failed) if step][end] for end in (0, -1))
     names = (None, *error_rates.groups)
     certificate = Certificate(
         True,

@@ -11,7 +11,7 @@ from evenface.metrics.disparity import disparities
 from evenface.metrics.error_rates import Errors, Point
 from evenface.metrics.operating_point import NO_GENUINE, NO_IMPOSTORS
 from evenface.metrics.results import OperatingPoint, PointDifference, RateDifferences, Rates
-from evenface.stats.intervals import TWO_SIDED, ratio
+from evenface.stats.intervals import TWO_SIDED, Intervals, ratio
 from evenface.stats.mover import combined
 from evenface.stats.rates import estimate, estimates
 
@@ -105,8 +105,22 @@ class _Influence:
 
 
 def _rate_differences(ours: _Influence, theirs: _Influence, empty: str, z: float) -> list[Estimate]:
-    mine, yours = (estimates(influence.errors.intervals, empty, z) for influence in (ours, theirs))
-    return list(map(minus, mine, yours, _correlation(ours, theirs)))
+    """As far as two rates move together they move the same way, so the skew of their limits cancels too."""
+    mine, yours = ours.errors.intervals, theirs.errors.intervals
+    (my_low, my_high), (your_low, your_high) = mine.at(z), yours.at(z)
+    correlation = _correlation(ours, theirs)
+    together, unequal = np.maximum(correlation, 0), ((my_high - my_low) - (your_high - your_low)) / 2
+    down, up = (
+        np.sqrt((1 - together) * combined(*apart, together - correlation) ** 2 + together * unequal**2)[
+            :, None
+        ]
+        for apart in (
+            (mine.value - my_low, your_high - yours.value),
+            (my_high - mine.value, yours.value - your_low),
+        )
+    )
+    value = mine.value - yours.value
+    return estimates(Intervals(value, value[:, None] - down, value[:, None] + up, np.array([z])), empty, z)
 
 
 def _correlation(ours: _Influence, theirs: _Influence) -> Floats:

@@ -55,7 +55,7 @@ def times_overall(errors: Errors, z: float) -> list[Estimate]:
     own, (low, high) = errors.relative.value[1:], errors.relative.take(slice(1, None)).at(z)
     share, others = ratio(fixed.trials[1:], fixed.trials[0], 0.0), fixed.trials[0] - fixed.trials[1:]
     effect = _largest_other(fixed.effect[1:], fixed.effect[0])
-    together = np.zeros(len(own))
+    together: Floats = np.zeros(len(own))
     if errors.relative.correlation is not None:
         together, summed = _with_the_rest(fixed, errors.relative.correlation[1:, 1:])
         effect = np.maximum(effect, summed)

@@ -84,7 +84,7 @@ def measure(
     shown = [operating_point(error_rates, point, matrix, criteria, units) for point in points]
     for index, policies in enumerate(held_out_policies(error_rates, criteria.targets, units)):
         shown[index] = replace(shown[index], policies=policies)
-    findings = []
+    findings: list[Finding] = []
     if criteria.covariate is not None:
         standardised = adjustment.adjusted(error_rates, points, criteria)
         shown = [replace(point, adjusted=each) for point, each in zip(shown, standardised, strict=True)]

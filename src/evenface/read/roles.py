@@ -1,6 +1,7 @@
 """`--roles`: which faces are references and which probes, and the listed pairs in which two such meet."""
 
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def attempts(pairs: Pairs, roles: FaceRoles, file: str, findings: list[Finding])
         message = f"--roles left out {(~kept).sum():,} of {len(kept):,} pairs: two references or two probes."
         findings.append(Finding("rows-left-out", "info", message))
     pairs, turned = pairs.take(kept), roles.probe[kept, 1:]
-    changes = {}
+    changes: dict[str, Any] = {}
     for field in fields(pairs):
         value = getattr(pairs, field.name)
         codes = value.codes if isinstance(value, Labels) else value

@@ -19,7 +19,7 @@ def combined(first: ArrayLike, second: ArrayLike, correlation: ArrayLike = 0.0) 
 
 
 def lowest_ratio(
-    top: Floats, top_low: Floats, bottom: Floats, bottom_high: Floats, correlation: ArrayLike = 0.0
+    top: Floats, top_low: Floats, bottom: Floats, bottom_high: Floats, correlation: Floats | float = 0.0
 ) -> Floats:
     """The lower limit of top / bottom: finite, also where bottom is 0."""
     shrunk_top, shrunk_bottom = top**2 - (top - top_low) ** 2, bottom**2 - (bottom_high - bottom) ** 2

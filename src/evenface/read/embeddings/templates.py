@@ -111,7 +111,7 @@ def _owners(table: InputTable, members: Faces, template: Labels) -> Faces:
     """Each template's first face stands for it, once all of its faces agree."""
     shared = {"people": members.person, "folds": members.fold, "groups": members.group}
     shared["strata"] = members.stratum
-    shared["roles"] = members.roles and Labels(members.roles.probe.astype(np.int32), ())
+    shared["roles"] = Labels(members.roles.probe.astype(np.int32), ()) if members.roles else None
     for what, labels in shared.items():
         if labels is not None and len(mixed := in_several(template, labels.codes)):
             problem = f"template {shown(template.names[mixed[0]])} holds faces of different {what}"
