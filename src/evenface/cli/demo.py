@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,13 +31,9 @@ def _answer(result: "evenface.DemoResult", out: Path | None) -> "Answer":
     from evenface.auditing.report.answer import audit_answer
     from evenface.render.document import SIMULATED
 
-    stops = [f"- {stop.title}" + ("" if out is None else f": {stop.folder}/") for stop in result.stops]
-    opening = "The demo went on, and --verbose tells what it found:"
+    tour = "It also probed, mitigated, gated and searched: --verbose tells what it found."
     last = SIMULATED if out is None else f"{SIMULATED} Open {_report(out)}."
-    short = audit_answer(result._in_words(), [last])
-    return replace(
-        short, drafts=[*audit_answer(result._in_words(), [opening, *stops, last]).drafts[:1], *short.drafts]
-    )
+    return audit_answer(result._in_words(), [tour, last])
 
 
 def _show(result: "evenface.DemoResult", out: Path | None) -> None:

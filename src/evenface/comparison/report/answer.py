@@ -16,11 +16,14 @@ def compare_answer(comparison: Comparison) -> Answer:
     sizes += [*((lead, rows) for rows in range(methods - 1, 1, -1)), (lead, 0), (lead - 2, 0)]
     tone: Tone = "good" if comparison.recommendation.verdict == "recommended" else "unsure"
     return Answer(
-        [[Callout(first_of(paragraphs, most), tone), _table(comparison, rows)] for most, rows in sizes]
+        [
+            [Callout(first_of(paragraphs, most), tone), fitted(methods_table(comparison, rows))]
+            for most, rows in sizes
+        ]
     )
 
 
-def _table(comparison: Comparison, most: int) -> Table:
+def methods_table(comparison: Comparison, most: int) -> Table:
     methods, advice = comparison.methods, comparison.recommendation
     named = [each for each in methods if (each.name, each.budget) == (advice.method, advice.budget)]
     kept = list(dict.fromkeys(each.label for each in (methods[0], *named, *methods)))[:most]
@@ -33,7 +36,7 @@ def _table(comparison: Comparison, most: int) -> Table:
         "FNMR",
         "95% interval",
     ]
-    return fitted(Table(title, headers, [_row(comparison, each) for each in methods if each.label in kept]))
+    return Table(title, headers, [_row(comparison, each) for each in methods if each.label in kept])
 
 
 def _row(comparison: Comparison, method: Outcome) -> list[str]:

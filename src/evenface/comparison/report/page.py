@@ -1,5 +1,6 @@
 """The comparison's report: the recommendation, its limits, then the evidence."""
 
+from evenface.comparison.report.answer import methods_table
 from evenface.comparison.report.frontier import frontier, prices
 from evenface.comparison.report.groups import flips, percent_error, tpr
 from evenface.comparison.report.methods import changes, costs, leak_figure, leaks, overview, trade_offs
@@ -49,6 +50,7 @@ def document(comparison: Comparison, step: Step | None = None) -> Document:
                 [
                     _callout(comparison, paragraphs[:3]),
                     *step_blocks(step),
+                    methods_table(comparison, len(comparison.methods)),
                     *paragraphs[3:],
                     protocol(comparison),
                 ],

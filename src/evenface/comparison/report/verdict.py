@@ -194,8 +194,8 @@ def _side_effects(method: Outcome) -> str:
 def _privacy(method: Outcome, baseline: Outcome) -> str:
     if method.adjusts_scores:
         return (
-            "It hides nothing: stored embeddings reveal as much as before. It is deployed with `enroll` and "
-            "`verify`, or in Python with `Debiaser.score_pairs`."
+            f"With {method.name}, stored embeddings reveal as much as before: it hides nothing. Deploy it "
+            "with evenface enroll and verify, or in Python with Debiaser.score_pairs."
         )
     falls = [
         f"{name} {fall} (chance is {chance(method.leaks[name])})"
@@ -203,8 +203,10 @@ def _privacy(method: Outcome, baseline: Outcome) -> str:
         if (fall := from_to(baseline.leaks[name].accuracy, method.leaks[name].accuracy))
     ]
     if not falls:
-        return "It is not shown to reduce what the embeddings reveal."
-    return f"It reduces leakage: the strongest attacker's accuracy falls for {words.listing(falls)}."
+        return f"{method.label} is not shown to reduce what the embeddings reveal."
+    return (
+        f"{method.label} reduces leakage: the strongest attacker's accuracy falls for {words.listing(falls)}."
+    )
 
 
 def _leak_reducers(methods: Sequence[Outcome]) -> str:

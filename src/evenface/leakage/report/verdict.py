@@ -22,7 +22,7 @@ NO_PROOF = (
     "A low leak does not show that an attribute is gone. These attackers give a floor: one with more "
     "people to learn from, more photos of a person or a better model may do better."
 )
-_NO_COST = "A probe does not measure what hiding costs in refused attempts, nor whom: `compare` does."
+_NO_COST = "A probe does not measure what hiding costs in refused attempts, nor whom: compare does."
 _BLIND = (
     "Do not rely on this probe: overall or in a group, the embeddings hardly tell people apart. If their "
     "rows do not follow the faces table, attackers learn from wrong labels, and a real leak goes unseen."
