@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from evenface.auditing.report import rates
 from evenface.auditing.report.gate import gate_callout
 from evenface.auditing.report.verdict import brief
-from evenface.auditing.report.view import KINDS, SystemView, headline_points, name_of, point_name, views
+from evenface.auditing.report.view import (
+    KINDS,
+    SystemView,
+    headline_points,
+    name_of,
+    point_name,
+    setting,
+    views,
+)
 from evenface.auditing.result import Audit, GateCheck
 from evenface.core.estimates import Estimate
 from evenface.render import words
@@ -26,13 +34,29 @@ _SEVERAL = ((_ALL, 8, 4), (3, 8, 3), (2, 8, 2), (1, 8, 2), (3, 4, 3), (1, 4, 2),
 def audit_answer(audit: Audit, more: Sequence[Block] = ()) -> Answer:
     """`more` follows the table in every draft."""
     verdict, systems = brief(audit), len(audit.systems)
-    # What is said of one system among several goes first, since the table has its figures.
-    common = [each for each in verdict if not each.startswith(tuple(f"{s.name}: " for s in audit.systems))]
+    by_weight = sorted(
+        verdict, key=lambda paragraph: 0 if paragraph is verdict[0] else _repeats(audit, paragraph)
+    )
     drafts = []
     for most, groups, rules in _ONE if systems == 1 else _SEVERAL:
-        paragraphs = first_of(verdict if most == _ALL else common or verdict, most)
+        kept = [
+            each
+            for each in by_weight[:most]
+            if most == _ALL or each is verdict[0] or _repeats(audit, each) < 2
+        ]
+        paragraphs = first_of(sorted(verdict, key=lambda each: each not in kept), len(kept))
         drafts.append([Callout(paragraphs), _table(audit, groups), *_gate(audit, rules), *more])
     return Answer(drafts, MOST_LINES if systems == 1 else MOST_LINES + 5 * max(systems, 3))
+
+
+def _repeats(audit: Audit, paragraph: str) -> int:
+    """How much of it the table says too: all (2) of groups' rates, and most (1) of the overall ones."""
+    names = [*(system.name for system in audit.systems), *(kind.label for kind in KINDS)]
+    if paragraph.startswith(tuple(f"{name}: " for name in names)):
+        return 2
+    point = headline_points(audit)[0]
+    supported = point.support is None or point.support.supported
+    return int(supported and paragraph.startswith(words.capitalised(setting(point))))
 
 
 def _table(audit: Audit, most_groups: int) -> Table:
