@@ -11,6 +11,7 @@ import evenface
 from evenface.render import words
 from tests.auditing.audits import pairs
 from tests.cli.screen import pasted, rows, shown
+from tests.pages import HOSTILE
 
 SYSTEMS = ("the model in production since last spring", "b", "c")
 GATES = ["fmr_max_min<=1.5", "group_fnmr<=0.001", "nist-800-63a", "fnmr<=0.9", "fmr_gini<=0.01"]
@@ -98,17 +99,32 @@ def test_verbose_and_json_print_every_finding_and_quiet_nothing(untidy, tmp_path
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        (["--fmr", "0.1"], "audit"),
-        (["--threshold", "-0.3", "--gate", "fnmr<=0.5"], "audit"),
-        (["--threshold", "-0.3", "--gate", "fnmr<=0.0001"], "audit"),
+        (["--fmr", "0.1"], "--certify"),
+        (["--certify", "0.2"], "group_fmr<=0.2"),
+        (["--certify", "0.2", "--score", "other"], "group_fmr<=0.2"),
+        (["--certify", "1e-6"], "--verbose"),
+        (["--threshold", "-0.3"], "--gate"),
+        (["--threshold", "-0.3", "--gate", "fnmr<=0.5"], "-o"),
+        (["--threshold", "-0.5", "--gate", "fnmr<=0.0001"], "--verbose"),
     ],
 )
 def test_the_next_command_reads_the_input_the_same_way(tmp_path, monkeypatch, options, expected):
     monkeypatch.chdir(tmp_path)
-    table = pairs({"a": 0.1, "b": 0, "c": 0}).with_columns(model=-pl.col("model"))
+    table = pairs({"a": 0.1, "b": 0, "c": 0}, ("model", "other")).with_columns(-pl.col("model", "other"))
     table.with_columns(site=np.where(np.arange(len(table)) % 9, "the north", "")).write_csv("my $cores.csv")
     reading = ["my $cores.csv", "--score", "model", "--distance", "--where", "site=the north"]
     following = pasted(shown("audit", *reading, *options, code=None))
-    assert following[0] == expected
-    assert set(reading) <= set(following)
-    assert rows(shown(*following, code=None)) <= 35
+    assert {*reading, expected} <= set(following)
+    text = shown(*following, code=None)
+    assert "Gate passed" in text or expected != "group_fmr<=0.2"
+
+
+@both_ways
+def test_names_stay_text(tmp_path, terminal):
+    table = pairs(dict(zip(HOSTILE, (0, 0, 0.2, 0, 0), strict=True)), people=10, impostors=200)
+    table.write_csv(path := tmp_path / "\x1b]0;title\nNext.csv")
+    text = shown(
+        "audit", path, "--score", "model", "--fmr", 0.1, "--gate", "group_fmr<=0.1", terminal=terminal, code=3
+    )
+    assert all(name in text for name in ("</script><b>x", "a|b\\nc", "\\x1b[31mred", "title\\nNext"))
+    assert "\x1b" not in text

@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evenface.read.options import ReadOptions
-from evenface.render.commands import TABLE_OPTIONS, Blank, Step, changed
+from evenface.render.commands import Blank, Step, changed
 
 if TYPE_CHECKING:
     import evenface
 
 Flags = Mapping[str, Any]
-
-_JUDGING = ("fmr", "threshold", "certify", "gate", "baseline")
 
 
 def _reading(flags: Flags) -> dict[str, Any]:
@@ -24,43 +22,14 @@ def after_check(flags: Flags) -> Step:
 
 
 def after_audit(result: "evenface.AuditResult", out: Path | None) -> Step:
-    options = result._options
-    given = changed(options)
-    inputs = given.pop("inputs", ())
-    given.pop("verbose", None)
-    point = result.systems[0].operating_points[result.headline]
-    reading = {name: value for name, value in given.items() if name in ReadOptions.__dataclass_fields__}
-    if result.gate and result.gate.outcome == "pass":
-        return Step(
-            "keep this in your CI, where it exits 3 unless it passes",
-            "audit",
-            inputs,
-            given | {"out": out or "audit"},
-        )
-    uneven = "fmr" in point.gaps and point.gaps["fmr"].beyond_chance
-    if uneven and _could_mitigate(result, given):
-        kept = changed(options, ("rename",))
-        return Step(
-            "find a mitigation that narrows the gap",
-            "compare",
-            inputs,
-            reading | kept | {"fmr": point.target_fmr, "out": "fixes"},
-        )
-    kept = {name: value for name, value in given.items() if name not in _JUDGING}
-    gated = {"threshold": point.threshold, "gate": f"group_fmr<={point.target_fmr or 0.001:g}"}
-    return Step("hold every group to a rule such as this", "audit", inputs, kept | gated)
+    from evenface.auditing.next_step import next_step
 
-
-def _could_mitigate(result: "evenface.AuditResult", given: Flags) -> bool:
-    """One system's own embeddings, read with options that `compare` has too."""
-    embedded = any(file.role == "embeddings" for file in result.provenance.inputs)
-    reading = {*given} & {*ReadOptions.__dataclass_fields__, "mitigation"}
-    return embedded and len(result.systems) == 1 and reading <= {*TABLE_OPTIONS}
+    return next_step(result, result._options, out)
 
 
 def after_fit(flags: Flags) -> Step:
     options = _reading(flags) | {"mitigation": flags["out"], "fmr": flags["fmr"], "out": "after"}
-    purpose = "set the new threshold. Put other people's files in place of these, or it will warn"
+    purpose = "set the new threshold, with other people's files in place of these"
     return Step(purpose, "audit", (flags["embeddings"],), options)
 
 
@@ -99,7 +68,7 @@ def after_enroll(result: "evenface.EnrollResult", flags: Flags) -> Step | None:
         return None
     names = ("faces", "mitigation", "detector", "encoder", "models", "flip", "encoding")
     options = {"person": flags["person"]} | {name: shared[name] for name in names}
-    return Step("verify. Put new faces in place of these", "verify", (gallery, *flags["source"]), options)
+    return Step("verify, with new faces in place of these", "verify", (gallery, *flags["source"]), options)
 
 
 def after_propose(project: Path) -> Step:

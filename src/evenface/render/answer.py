@@ -89,9 +89,11 @@ def _by_weight(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _finding_lines(findings: Sequence[Finding], room: int) -> list[str]:
-    """As many as fit, in full, and a line that names the rest. No note takes the place of a warning."""
+    """As many as fit, in full, and a line that names the rest. Of notes, one of each code is enough."""
     lines = [finding_line(each) for each in findings]
-    for count in range(min(len(lines), room), 0, -1):
+    warnings = sum(each.severity == "warning" for each in findings)
+    notes = len({each.code for each in findings if each.severity != "warning"})
+    for count in range(min(warnings + notes, room), 0, -1):
         if height(shown := [*lines[:count], _left_out(findings[count:])]) <= room:
             return shown
     return [_left_out(findings)]
