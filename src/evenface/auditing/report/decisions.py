@@ -1,0 +1,239 @@
+"""The decisions that an audit was asked for: a certified threshold, a release, and the cause of a gap."""
+
+from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+
+from evenface.auditing.report.view import FMR, FNMR, KINDS, ErrorWording, SystemView, name_of, views
+from evenface.auditing.result import Audit
+from evenface.core.estimates import Estimate
+from evenface.metrics.results import Adjusted, Certificate, Difference, OperatingPoint, System
+from evenface.render import words
+from evenface.render.document import Block, Cell, Rows, Section, Table, estimate_cell
+
+_MOST_GROUPS, _MOST_STRATA = 24, 12  # in a table; the CSV tables hold the rest
+
+
+def decision_sentences(audit: Audit) -> list[str]:
+    """A paragraph for each answer."""
+    certified = [
+        _prefix(audit, system) + _certified(system, point, point.certificate)
+        for system in audit.systems
+        for point in system.operating_points
+        if point.certificate
+    ]
+    changes = [_changes(audit, difference) for difference in _against_baseline(audit)]
+    adjusted = [
+        _prefix(audit, system) + _adjusted(point, point.adjusted)
+        for system in audit.systems
+        if (point := system.operating_points[audit.headline]).adjusted
+    ]
+    return [*certified, *changes, *adjusted]
+
+
+def decision_sections(audit: Audit) -> list[Section]:
+    systems = {view.system.name: view for view in views(audit, _MOST_GROUPS)}
+    sections = [
+        Section(
+            "The threshold that may be deployed",
+            [table for view in systems.values() for table in _certificates(view)],
+        ),
+        Section(
+            "Changes from the baseline",
+            [_changes_table(systems[each.system], each) for each in _against_baseline(audit)],
+        ),
+        Section(
+            "The group, or the conditions?",
+            [block for view in systems.values() for block in _adjustment(view)],
+        ),
+    ]
+    return [section for section in sections if section.blocks]
+
+
+def _prefix(audit: Audit, system: System) -> str:
+    return f"{system.name}: " if len(audit.systems) > 1 else ""
+
+
+def _to_deploy(system: System, point: OperatingPoint) -> str:
+    """Rounded to the strict side, since people copy it: just above a tie is not the tie."""
+    rounding = Context(prec=6, rounding=ROUND_FLOOR if system.distance else ROUND_CEILING)
+    return words.score(float(rounding.create_decimal(repr(point.threshold))))
+
+
+def _certified(system: System, point: OperatingPoint, certificate: Certificate) -> str:
+    limit = words.exact_percent(point.certified_fmr or 0)
+    where = " in every group" if point.groups else ""
+    if not certificate.shown:
+        text = f"No threshold is shown to accept at most {limit} of impostors{where}: {certificate.reason}."
+        if certificate.impostor_pairs_needed:
+            people = f" from {certificate.people_needed:,} people" if certificate.people_needed else ""
+            text += f" It would take about {certificate.impostor_pairs_needed:,} impostor pairs{people}."
+        return text
+    text = (
+        f"Threshold {_to_deploy(system, point)} is the loosest shown to accept at most {limit} of impostors"
+    )
+    binding = certificate.binding_group if len(point.groups) > 1 else None
+    text += f"{where}; the group that binds it is {binding}." if binding else f"{where}."
+    costs = {name: own.fnmr.value for name, own in point.groups.items() if own.fnmr.value}
+    if point.overall.fnmr.value is not None:
+        text += f" It refuses {words.percent(point.overall.fnmr.value)} of genuine attempts"
+        worst = max(costs, key=costs.__getitem__) if costs and len(point.groups) > 1 else None
+        text += "." if worst is None else f", and {words.percent(costs[worst])} for {worst}."
+    return text
+
+
+def _certificates(view: SystemView) -> Iterator[Table]:
+    for point in view.system.operating_points:
+        if (certificate := point.certificate) is None:
+            continue
+        bounds = view.with_overall(certificate.overall, certificate.groups)
+        rows: Rows = []
+        for name, rates in view.with_overall(point.overall, point.groups).items():
+            bound, binds = bounds.get(name), ("binds",) * (name == certificate.binding_group)
+            cell = Cell(words.NOT_MEASURED if bound is None else words.percent(bound), binds)
+            rows.append([name, cell, rates.fmr, rates.fnmr] if certificate.shown else [name, cell])
+        limit = words.exact_percent(point.certified_fmr or 0)
+        if certificate.shown:
+            title = f"Threshold {_to_deploy(view.system, point)}, certified for FMR {limit}"
+            headers = ["Group", "FMR is at most", "FMR seen", "Cost: FNMR"]
+        else:
+            title, headers = (
+                f"No threshold is certified for FMR {limit}",
+                ["Group", "The least that FMR is shown to be under"],
+            )
+        note = (
+            "The bounds are one-sided, with 95% confidence. They hold for people and conditions like those "
+            f"tested. {view.left_out()}"
+        )
+        yield Table(_prefix(view.audit, view.system) + title, headers, rows, note.strip())
+
+
+def _against_baseline(audit: Audit) -> tuple[Difference, ...]:
+    return audit.differences if "baseline" in audit.provenance.options else ()
+
+
+def _changes(audit: Audit, difference: Difference) -> str:
+    point = difference.operating_points[audit.headline]
+    subsets = point.groups or {"everyone": point.overall}
+    start = f"Against {difference.baseline}, {difference.system}"
+    parts, highest = [], []
+    for kind in KINDS:
+        changes: dict[str, Estimate] = {name: getattr(own, kind.key) for name, own in subsets.items()}
+        risen = {name: each for name, each in changes.items() if each.value and (each.low or 0) > 0}
+        if risen:
+            worst = max(risen, key=lambda name: risen[name].value or 0)
+            others = f", and for {words.plural(len(risen) - 1, 'other group')}" if len(risen) > 1 else ""
+            size, limits = words.value(risen[worst], words.points), words.interval(risen[worst], words.points)
+            parts.append(f"more {kind.errors} for {worst} ({size} points, 95% interval {limits}){others}")
+        if highs := [each.high for each in changes.values() if each.high is not None]:
+            highest.append(f"{words.number(100 * max(*highs, 0))} points in {kind.errors}")
+    if not highest:
+        return f"{start} cannot be compared: {point.overall.fnmr.reason or 'nothing was measured in both'}."
+    apart = (
+        "" if difference.paired else " The two are taken as independent, which is wider than pairing them."
+    )
+    if parts:
+        return f"{start} makes {'; and '.join(parts)}.{apart}"
+    whom = " for any group" if point.groups else ""
+    possible = f"Rises of up to {' and '.join(highest)} are not ruled out."
+    return f"{start} is not shown to be worse{whom}. {possible}{apart}"
+
+
+def _changes_table(view: SystemView, difference: Difference) -> Table:
+    def cell(change: Estimate) -> Cell:
+        shown = estimate_cell(change, words.points)
+        worse, better = (change.low or 0) > 0, (change.high or 0) < 0
+        return Cell(
+            shown.text + (" worse" if worse else " better" if better else ""),
+            shown.notes,
+            "bad" if worse else "good" if better else "",
+        )
+
+    point = difference.operating_points[view.audit.headline]
+    by_group = point.groups
+    if len(by_group) > _MOST_GROUPS:
+        lows = {name: max(own.fmr.low or -1, own.fnmr.low or -1) for name, own in by_group.items()}
+        by_group = {
+            name: by_group[name] for name in sorted(lows, key=lows.__getitem__)[: -_MOST_GROUPS - 1 : -1]
+        }
+    rows: Rows = [
+        [name, cell(own.fmr), cell(own.fnmr)]
+        for name, own in {view.overall: point.overall, **by_group}.items()
+    ]
+    how = (
+        "Both were scored on the same people, and the intervals are paired."
+        if difference.paired
+        else "The two are taken as independent, so the intervals are wider than paired ones would be."
+    )
+    return Table(
+        f"{difference.system} minus {difference.baseline}, at {name_of(view.headline)}, in percentage points",
+        ["Group", FMR.name, FNMR.name],
+        rows,
+        f"{how} Each 95% interval stands alone: among many, about 1 in 40 lies above zero by chance."
+        + " These are the groups most surely harmed; the CSV tables hold all."
+        * (len(by_group) < len(point.groups)),
+    )
+
+
+def _adjusted(point: OperatingPoint, adjusted: Adjusted) -> str:
+    def part(kind: ErrorWording) -> str:
+        name = f"{kind.key}_max_min"
+        plain, own = point.disparity[name], adjusted.disparity[name]
+        if any(getattr(rates, kind.key).value is None for rates in adjusted.groups.values()):
+            return f"{kind.errors} cannot be adjusted for every group"
+        sizes = ""
+        if plain.value is not None and own.value is not None:
+            sizes = f" (highest over lowest goes from {words.times(plain.value)} to {words.times(own.value)}"
+            sizes += f", 95% interval {words.interval(own, words.times)})"
+        if adjusted.gaps[kind.key].beyond_chance:
+            verb = "stays" if point.gaps[kind.key].beyond_chance else "appears"
+            return f"the gap in {kind.errors} {verb}{sizes}"
+        if point.gaps[kind.key].beyond_chance:
+            return f"the gap in {kind.errors} is no longer beyond chance{sizes}"
+        return f"no gap in {kind.errors} is shown either"
+
+    return f"With the same mix of {adjusted.covariate} in every group, {'; '.join(map(part, KINDS))}."
+
+
+def _adjustment(view: SystemView) -> list[Block]:
+    point, prefix = view.headline, _prefix(view.audit, view.system)
+    if (adjusted := point.adjusted) is None:
+        return []
+    rows: Rows = [
+        [name, point.groups[name].fmr, own.fmr, point.groups[name].fnmr, own.fnmr]
+        for name, own in view.some(adjusted.groups).items()
+    ]
+    if len(adjusted.groups) > 1:
+        ratios = (each.disparity[f"{kind.key}_max_min"] for kind in KINDS for each in (point, adjusted))
+        rows.append(["Highest over lowest", *(estimate_cell(each, words.times) for each in ratios)])
+    largest = sorted(
+        adjusted.strata,
+        key=lambda name: -adjusted.strata[name].genuine_share - adjusted.strata[name].impostor_share,
+    )
+    strata: list[Block] = [
+        Table(
+            f"{prefix}{adjusted.covariate}: {name}",
+            ["Group", "FMR", "FNMR"],
+            [[group, own.fmr, own.fnmr] for group, own in view.some(stratum.groups).items()],
+            f"It has {words.percent(stratum.impostor_share)} of the impostor pairs and "
+            f"{words.percent(stratum.genuine_share)} of the genuine ones.",
+        )
+        for name, stratum in adjusted.strata.items()
+        if name in largest[:_MOST_STRATA]
+    ]
+    if len(largest) > _MOST_STRATA:
+        strata.append(f"These are the largest of {len(largest):,} strata. The CSV tables hold them all.")
+    note = (
+        f"An adjusted rate is what the group would have with everyone's mix of {adjusted.covariate}. A gap "
+        f"that {adjusted.covariate} explains is still a gap for the people who meet it, so the plain rates "
+        f"lead, and gates judge those. {view.left_out()}"
+    )
+    headers = ["Group", "FMR", "FMR, adjusted", "FNMR", "FNMR, adjusted"]
+    return [
+        Table(
+            f"{prefix}Rates at {name_of(point)}, adjusted for {adjusted.covariate}",
+            headers,
+            rows,
+            note.strip(),
+        ),
+        Section(f"{prefix}The strata", strata, folded=len(strata) * len(view.shown) > 24),
+    ]

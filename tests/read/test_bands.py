@@ -1,0 +1,117 @@
+"""Numbers and times cut into groups."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta, timezone
+
+import numpy as np
+import polars as pl
+import pytest
+
+import evenface
+from tests.auditing.attempts import codes, log, selfies
+
+TABLE = log()[::12]
+AGES = np.random.default_rng(0).integers(5, 120, len(TABLE))
+TIMES = [datetime(2025, 12, 20, tzinfo=UTC) + timedelta(minutes=97 * step) for step in range(len(TABLE))]
+
+
+def sizes(table, **options):
+    groups = evenface.check(table, **options).contents[0].groups
+    return {name: own.genuine_pairs + own.impostor_pairs for name, own in groups.items()}
+
+
+def test_a_cut_belongs_to_the_band_above_and_bands_keep_their_order():
+    table = TABLE.with_columns(age=AGES)
+    expected = {
+        "under 9": AGES < 9,
+        "9 to under 100": (AGES >= 9) & (AGES < 100),
+        "100 and over": AGES >= 100,
+    }
+    assert list(sizes(table, bands="age=9,100").items()) == [
+        (name, rows.sum()) for name, rows in expected.items()
+    ]
+    crossed = sizes(table, bands="age=9,100", group="group")
+    assert list(crossed.items()) == [
+        (f"{group}/{name}", (rows & (table["group"] == group).to_numpy()).sum())
+        for group in "abc"
+        for name, rows in expected.items()
+    ]
+    assert "person-in-two-groups" not in codes(evenface.check(table, bands="age=9,100", group="group"))
+
+
+def test_a_persons_attribute_is_still_checked_beside_a_band():
+    table = TABLE.with_columns(age=AGES, group=pl.col("group").shuffle(0))
+    assert "person-in-two-groups" in codes(evenface.check(table, bands="age=50", group="group"))
+
+
+def test_decimal_commas_blanks_and_other_names(tmp_path):
+    quality = pl.Series(AGES / 120).scatter([0, 1], None)
+    TABLE.with_columns(Qualität=quality).write_csv(tmp_path / "log.csv", separator=";", decimal_comma=True)
+    found = sizes(tmp_path / "log.csv", bands="quality=0.5", map="quality=Qualität")
+    assert found == {"under 0.5": (AGES[2:] < 60).sum(), "0.5 and over": (AGES[2:] >= 60).sum()}
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda time: time,
+        lambda time: time.date(),
+        lambda time: time.astimezone(timezone(timedelta(hours=-5, minutes=-30))).isoformat(),
+        lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        lambda time: time.strftime(" %Y/%m/%d %H:%M"),
+        lambda time: time.strftime("%Y%m%d"),
+        lambda time: time.timestamp() + 0.25,
+        lambda time: int(time.timestamp() * 1000),
+    ],
+)
+def test_times_as_logs_write_them_fall_in_their_month(write):
+    table = TABLE.with_columns(time=pl.Series(list(map(write, TIMES))))
+    assert sizes(table, bands="time=month") == Counter(f"{time:%Y-%m}" for time in TIMES)
+
+
+@pytest.mark.parametrize(
+    ("cuts", "name"),
+    [
+        ("week", lambda time: "{}-W{:02d}".format(*time.isocalendar())),
+        ("Quarter", lambda time: f"{time.year}-Q{(time.month + 2) // 3}"),
+        ("year", lambda time: str(time.year)),
+        ("day", lambda time: str(time.date())),
+        ("2026-01-01", lambda time: "before 2026-01-01" if time.year < 2026 else "2026-01-01 and after"),
+    ],
+)
+def test_other_periods(cuts, name):
+    assert sizes(TABLE.with_columns(time=pl.Series(TIMES)), bands=f"time={cuts}") == Counter(map(name, TIMES))
+
+
+def test_faces_and_a_table_of_people_are_cut_alike():
+    vectors, faces = selfies()
+    aged = faces.with_columns(age=pl.col("person").str.slice(1).cast(int) + 18)
+    own, joined = (
+        evenface.check(vectors, bands="age=30", **options).contents[0].groups
+        for options in ({"faces": aged}, {"faces": faces, "people": aged.select("person", "age").unique()})
+    )
+    assert own == joined
+    assert own["under 30"].faces == (aged["age"] < 30).sum()
+
+
+@pytest.mark.parametrize(
+    ("bands", "cell", "message"),
+    [
+        ("age=60,30", "40", "is not COLUMN=CUTS"),
+        ("age", "40", "is not COLUMN=CUTS"),
+        ("age=nan", "40", "is not COLUMN=CUTS"),
+        (["age=30", "Age=60"], "40", "names a column twice"),
+        ("height=30", "40", "no column 'height'.*Give --bands"),
+        ("age=30,200", "40", "column 'age': --bands leaves nothing in .*200 and over"),
+        ("age=30", "forty", "row 5, column 'age': 'forty' is not a number"),
+        ("time=month", "03/04/2026", "row 5, column 'time': '03/04/2026' is not a time.*year first"),
+        ("time=month", "2026-02-30", "row 5, column 'time': '2026-02-30' is not a time"),
+    ],
+)
+def test_bad_bands_are_refused(tmp_path, bands, cell, message):
+    table = TABLE.with_columns(
+        age=pl.Series(AGES).cast(str).scatter(3, cell), time=pl.Series(TIMES).cast(str).scatter(3, cell)
+    )
+    table.write_csv(tmp_path / "log.csv")
+    with pytest.raises(evenface.InputError, match=message):
+        evenface.check(tmp_path / "log.csv", bands=bands)
