@@ -1,6 +1,6 @@
 """How often a decision is wrong: certified thresholds, gates on a rise, adjusted rates, and shared people.
 
-    python benchmarks/decisions.py [certify|rise|adjust|shared]... [--runs N]
+    python -m benchmarks.decisions [certify|rise|adjust|shared]... [--runs N]
 
 Simulated people have known rates. BFW's (from EVENFACE_DATA) are drawn 40 a subgroup from its 100, whose
 rates are then the truth; drawing without replacement leaves 60% of the variance, so those rows are kinder.
@@ -13,10 +13,10 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from attempts import DATA, PEOPLE, Bfw, Simulated, labels
-from populations import BFW_LIKE, EQUAL, UNTIDY
-from tables import markdown
 
+from benchmarks.attempts import DATA, PEOPLE, Bfw, Simulated, labels
+from benchmarks.populations import BFW_LIKE, EQUAL, UNTIDY
+from benchmarks.tables import markdown
 from evenface.core.data import Pairs
 from evenface.metrics.adjustment import adjusted
 from evenface.metrics.certification import certify

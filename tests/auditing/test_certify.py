@@ -121,7 +121,7 @@ def test_a_gallery_takes_the_certified_threshold_or_none(tmp_path):
         tmp_path / "g", vectors[found], faces=faces.filter(found), audit=tmp_path / "0.05/audit.json"
     )
     fitted, shown = json.loads((tmp_path / "0.05/audit.json").read_text())["systems"][0]["operating_points"]
-    assert enrolled.threshold == shown["threshold"] > fitted["threshold"]
+    assert enrolled.settings.thresholds.verification == shown["threshold"] > fitted["threshold"]
     with pytest.raises(evenface.InputError, match="no threshold was certified for FMR 1e-05"):
         evenface.enroll(tmp_path / "g", audit=tmp_path / "1e-05/audit.json")
 
