@@ -60,6 +60,10 @@ def test_decimal_commas_blanks_and_other_names(tmp_path):
         lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
         lambda time: time.strftime(" %Y/%m/%d %H:%M"),
         lambda time: time.strftime("%Y%m%d"),
+        lambda time: time.strftime("%d.%m.%Y"),
+        lambda time: f"{time.month}/{time.day}/{time.year} {time:%I:%M %p}",
+        lambda time: f"{time.day} {time:%b %Y}",
+        lambda time: time.strftime("%B %d, %Y, %H:%M:%S"),
         lambda time: time.timestamp() + 0.25,
         lambda time: int(time.timestamp() * 1000),
     ],
@@ -81,6 +85,12 @@ def test_times_as_logs_write_them_fall_in_their_month(write):
 )
 def test_other_periods(cuts, name):
     assert sizes(TABLE.with_columns(time=pl.Series(TIMES)), bands=f"time={cuts}") == Counter(map(name, TIMES))
+
+
+def test_dates_that_could_be_read_either_way_are_refused():
+    table = TABLE.with_columns(time=pl.Series([f"{step % 12 + 1}/03/2026" for step in range(len(TABLE))]))
+    with pytest.raises(evenface.InputError, match="'1/03/2026' may start with the day or the month"):
+        evenface.check(table, bands="time=month")
 
 
 def test_faces_and_a_table_of_people_are_cut_alike():

@@ -19,10 +19,10 @@ from evenface.read.values import Numbers, shown
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
 _HOW = f"Give rising numbers (age=30,60), rising dates (time=2026-03-01), or one of {', '.join(_PERIODS)}."
 _TIME = (
-    r"^(?<year>\d{4})[-/.]?(?<month>\d\d)[-/.]?(?<day>\d\d)"
-    r"(?:[t ](?<hour>[01]?\d|2[0-3]):?(?<minute>[0-5]\d)(?::?[0-6]\d(?:[.,]\d+)?)?"
-    r"\s*(?:z|utc|gmt|(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?)?$"
+    r"^(?<day>.*?)(?:,?[t ]\s*(?:(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::[0-6]\d(?:[.,]\d+)?)?"
+    r"\s*(?:z|utc|gmt|[ap]m|(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?))?$"
 )
+_DAYS = ("%Y-%m-%d", "%Y%m%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%B-%d-%Y")
 _EPOCH = r"^(\d{10})(?:\d{3}){0,3}(?:\.\d+)?$"  # seconds to nanoseconds since 1970, from 2001 on
 
 
@@ -76,23 +76,27 @@ def _numbers(distinct: InputTable, separator: str | None) -> Floats:
 
 
 def _dates(distinct: InputTable) -> pl.Series:
-    """The day in UTC, or as written where no zone is given."""
+    """The day in UTC, or as written where no zone is given. One layout must fit every cell, and only one."""
     cells = distinct.frame.to_series()
     text = cells.str.strip_chars().str.to_lowercase()
     parts = text.str.extract_groups(_TIME).struct.unnest()
-    minutes = {
-        name: pl.col(hours).cast(pl.Int64).fill_null(0) * 60 + pl.col(name).cast(pl.Int64).fill_null(0)
-        for hours, name in (("hour", "minute"), ("hours", "minutes"))
-    }
-    offset = pl.when(pl.col("sign") == "-").then(-minutes["minutes"]).otherwise(minutes["minutes"])
-    day = pl.concat_str("year", "month", "day").str.to_datetime("%Y%m%d", strict=False, time_unit="ms")
-    written = parts.select((day + pl.duration(minutes=minutes["minute"] - offset)).dt.date()).to_series()
-    days = written.fill_null((text.str.extract(_EPOCH).cast(pl.Int64) // 86_400).cast(pl.Date))
-    if (wrong := days.is_null() & ~text.is_in(NO_NUMBER)).any():
-        index = int(wrong.arg_true()[0])
-        remedy = (
-            "Write the year first, as in 2026-03-31 or 2026-03-31T09:30:00Z, since day and month cannot be "
-            "told apart otherwise; or give seconds since 1970."
+    clock, zone = (
+        pl.col(hours).cast(pl.Int64).fill_null(0) * 60 + pl.col(minutes).cast(pl.Int64).fill_null(0)
+        for hours, minutes in (("hour", "minute"), ("hours", "minutes"))
+    )
+    shift = pl.duration(days=(clock + pl.when(sign="-").then(zone).otherwise(-zone)) // 1440)
+    day = pl.when(pl.col("day").str.contains(r"\d{4}")).then(pl.col("day").str.replace_all("[/., ]+", "-"))
+    readings = [parts.select(day.str.to_date(layout, strict=False) + shift).to_series() for layout in _DAYS]
+    readings.append((text.str.extract(_EPOCH).cast(pl.Int64) // 86_400).cast(pl.Date))
+    best, second, *_ = sorted(readings, key=pl.Series.null_count)
+    wrong, problem = best.is_null() & ~text.is_in(NO_NUMBER), "is not a time, written as the others are"
+    if not wrong.any() and second.null_count() == best.null_count():
+        wrong, problem = (
+            best.ne_missing(second),
+            "may start with the day or the month, and no other row tells",
         )
-        raise distinct.error(index, cells.name, f"{shown(cells[index])} is not a time", remedy)
-    return days
+    if wrong.any():
+        index = int(wrong.arg_true()[0])
+        remedy = "Write the year first, as in 2026-03-31 or 2026-03-31T09:30:00Z, or give seconds since 1970."
+        raise distinct.error(index, cells.name, f"{shown(cells[index])} {problem}", remedy)
+    return best
