@@ -32,7 +32,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Panel:
-    """`reference` is a dashed line's name and place. The scale reaches all of `include`."""
+    """`reference` is a dashed line's name, if it needs one, and place. The scale reaches all of `include`."""
 
     title: str
     rows: Sequence[Row]
@@ -46,7 +46,9 @@ class Panel:
         if self.reference is None:
             return scale_for(self.axis, estimates, self.show, include=self.include)
         name, at = self.reference
-        return scale_for(f"{self.axis}; dashed: {name}", estimates, self.show, include=[*self.include, at])
+        return scale_for(
+            self.axis + f"; dashed: {name}" * bool(name), estimates, self.show, include=[*self.include, at]
+        )
 
 
 @dataclass(frozen=True)
@@ -128,13 +130,12 @@ def _draw_interval(axes: "Axes", found: Estimate, y: float, scale: Scale, style:
     ends = interval_ends(found, scale)
     if found.value is not None:
         points = [*ends[:1], found.value, *ends[1:]]
-        mark = {"marker": style.marker, "markerfacecolor": fill, "markevery": [len(ends) // 2]}
-        axes.plot(points, [y] * len(points), color=style.colour, clip_on=False, **mark)  # type: ignore[arg-type]
+        axes.plot(points, [y] * len(points), markerfacecolor=fill, markevery=[len(ends) // 2], **style.mark)
     elif ends:
         axes.plot(ends, [y, y], color=style.colour)
     for limit, end, arrow in zip((found.low, found.high), ends, (4, 5), strict=False):
         if limit is None:
-            axes.plot(end, y, color=style.colour, marker=arrow, clip_on=False)
+            axes.plot(end, y, color=style.colour, marker=arrow, markersize=4, clip_on=False)
 
 
 def interval_ends(found: Estimate, scale: Scale) -> list[float]:

@@ -45,9 +45,7 @@ def line_chart(title: str, lines: Sequence[Line], x: Scale, y: Scale) -> Plot:
                 axes.fill(*outline, color=style.colour, alpha=0.16, linewidth=0)
             axes.plot(*curve, color=style.colour, linestyle=style.line, label=item.name)
             if item.mark:
-                axes.plot(
-                    *inside([item.mark]), color=style.colour, marker=style.marker, zorder=3, clip_on=False
-                )
+                axes.plot(*inside([item.mark]), zorder=3, **style.mark)
         sheet.legend(axes, {item.name: item.style for item in lines if item.style}, dashed=True)
 
     return Plot(title, draw)
@@ -69,7 +67,7 @@ def scatter_chart(
             for bar in ((wide, [up.value] * len(wide)), ([across.value] * len(high), high)):
                 axes.plot(*bar, color=style.colour, linewidth=0.7)
         for (label, style), points in joined.items():
-            axes.plot(*zip(*points, strict=True), color=style.colour, marker=style.marker, label=label)
-        sheet.legend(axes, {label: style for label, style in joined})  # noqa: C416 (the keys are pairs)
+            axes.plot(*zip(*points, strict=True), label=label, **style.mark)
+        sheet.legend(axes, dict(list(joined)))
 
     return Plot(title, draw)

@@ -116,7 +116,7 @@ class Result:
         tables: dict[str, Table | pl.DataFrame] = {
             name: each for name, each in found.tables.items() if each and each.rows
         }
-        if not choices:
+        if not choices and str(table) not in tables:
             tables |= {
                 name: frame for name, frame in self.tables().items() if frame.width and name not in tables
             }

@@ -83,7 +83,7 @@ class Scale:
         if self.kind == "linear":
             from matplotlib.ticker import MaxNLocator
 
-            for most in (6, 4, 3, 2):
+            for most in (8, 5, 3, 2):
                 found = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
                 yield [0.0 if abs(tick) < 1e-9 * (self.high - self.low) else float(tick) for tick in found]
             return

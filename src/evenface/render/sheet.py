@@ -48,7 +48,6 @@ _LOOK = {
     "grid.color": GRID,
     "grid.linewidth": 0.5,
     "lines.linewidth": 1.1,
-    "lines.markersize": 4.2,
     "lines.markeredgewidth": 0.8,
     "lines.solid_capstyle": "butt",
     "figure.facecolor": PAPER,
@@ -99,7 +98,7 @@ class Sheet:
         middle = min(max(left + width / 2, start + half), end - half)
         axes.set_xlabel(label)
         axes.xaxis.set_label_coords((middle - left) / width, -14 / height)
-        return 14 + LINE * labels.lines_in(label)
+        return 13 + LINE * labels.lines_in(label)
 
     def plane(self, x: Scale, y: Scale, height: float = 150) -> Axes:
         """Axes with both scales, as wide as the sheet. What is drawn on them must lie within the scales."""
@@ -132,8 +131,7 @@ class Sheet:
         columns = max(int((self.width + SMALL) // (labels.widest(names, SMALL) + handle + 2 * SMALL)), 1)
         rows = -(-len(names) // columns)
         marks = [
-            Line2D([], [], color=style.colour, marker=style.marker, linestyle=style.line if dashed else "")
-            for style in styles.values()
+            Line2D([], [], linestyle=style.line if dashed else "", **style.mark) for style in styles.values()
         ]
         left, top, width, height = self._boxes[axes]
         axes.legend(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 COLUMN, PAGE = 250.0, 510.0  # 88 mm and 180 mm: a journal's column, and its two
 SIZE, SMALL = 7.5, 7.0  # of text
@@ -15,7 +15,7 @@ GREY = "#858c95"
 
 # Okabe and Ito's hues and two more, brought to a contrast of 3 or more with both white and near-black.
 COLOURS = ("#1f7fc4", "#d55e00", "#009e73", "#c76b9f", "#b08600", "#3b9cb8", "#8566d9", "#d6405c")
-_MARKERS = "osD^vPX<"
+_MARKERS = "osD^vPX*"
 Dashes = Literal["-", "--", ":", "-."]
 _DASHES: tuple[Dashes, ...] = ("--", "-.", ":", "-")
 
@@ -27,6 +27,12 @@ class Style:
     colour: str = INK
     marker: str = "o"
     line: Dashes = "-"
+
+    @property
+    def mark(self) -> dict[str, Any]:
+        """For Matplotlib. A star has little area, and a baseline in grey must show from under other marks."""
+        size = 8 if self.colour == GREY else 6 if self.marker == "*" else 4.2
+        return {"color": self.colour, "marker": self.marker, "markersize": size, "clip_on": False}
 
 
 def group_styles(names: Iterable[str]) -> dict[str, Style]:

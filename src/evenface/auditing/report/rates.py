@@ -33,11 +33,13 @@ def rates_figure(view: SystemView, point: OperatingPoint, *, every_group: bool =
     return Figure(f"Errors at {name_of(point)}.", caption, plots, table, table_open=True)
 
 
-def _rate_panel(view: SystemView, point: OperatingPoint, kind: ErrorWording) -> Panel:
+def _rate_panel(
+    view: SystemView, point: OperatingPoint, kind: ErrorWording, dashed: str = "overall"
+) -> Panel:
     groups = view.with_overall(point.overall, point.groups)
     rows = view.rows({name: kind.of(rates) for name, rates in groups.items()})
     overall = kind.of(point.overall).value
-    reference = ("overall", overall) if point.groups and overall is not None else None
+    reference = (dashed, overall) if point.groups and overall is not None else None
     return Panel(kind.name, rows, f"{kind.attempt} attempts that {kind.verb}", reference=reference)
 
 
@@ -56,7 +58,7 @@ def both_rates_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
 
 def statement_plot(view: SystemView) -> Plot:
     """Both rates at the leading point: 180 mm wide, and under 60 mm high for 8 groups or 85 mm for 20."""
-    panels = (_rate_panel(view, view.headline, kind) for kind in KINDS)
+    panels = (_rate_panel(view, view.headline, kind, dashed="") for kind in KINDS)
     return interval_chart("Each group's FMR and FNMR, with 95% intervals", *panels, compact=True)
 
 
@@ -76,25 +78,28 @@ def rates_table(view: SystemView, point: OperatingPoint, *, every_group: bool = 
         notes.append(
             "An unscored pair is no trial; the last column counts an unscored genuine pair as refused."
         )
-    if len(point.groups) > 1 and point.group_mean:
-        means = ", ".join(
-            f"{key.upper()} {words.with_interval(mean)}" for key, mean in point.group_mean.items()
-        )
+    known = {key: mean for key, mean in point.group_mean.items() if mean.value is not None}
+    if len(point.groups) > 1 and known:
+        means = ", ".join(f"{key.upper()} {words.with_interval(mean)}" for key, mean in known.items())
         notes.append(f"The overall rates pool all pairs. With every group weighed the same: {means}.")
     return Table(f"Rates at {threshold_name(point)}", headers, rows, " ".join(notes))
 
 
 def threshold_name(point: OperatingPoint) -> str:
     name = name_of(point)
-    if point.target_fmr is not None:
+    if point.target_fmr is not None and point.threshold is not None:
         name += f", threshold {words.score(point.threshold)}"
     if point.equivalent_cosine is not None:
         name += f" (cosine {words.score(point.equivalent_cosine)})"
     return name
 
 
+def threshold_note(threshold: float | None) -> str:
+    return "no threshold" if threshold is None else f"threshold {words.score(threshold)}"
+
+
 def point_cell(point: OperatingPoint) -> Cell:
-    notes = [] if point.target_fmr is None else [f"threshold {words.score(point.threshold)}"]
+    notes = [] if point.target_fmr is None else [threshold_note(point.threshold)]
     if point.support and not point.support.supported:
         notes.append("too little data")
     return Cell(words.capitalised(name_of(point)), tuple(notes))

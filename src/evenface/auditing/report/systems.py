@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenface.auditing.report.rates import summary_table
+from evenface.auditing.report.rates import summary_table, threshold_note
 from evenface.auditing.report.tradeoff import MOST_BANDS, det_line, det_plot
 from evenface.auditing.report.view import KINDS, SystemView, headline_points, name_of
 from evenface.auditing.result import Audit
@@ -25,7 +25,7 @@ def systems_table(audit: Audit) -> Table | None:
         return None
     points = headline_points(audit)
     labelled = [
-        (Cell(system.name, (f"threshold {words.score(point.threshold)}",)), point)
+        (Cell(system.name, (threshold_note(point.threshold),)), point)
         for system, point in zip(audit.systems, points, strict=True)
     ]
     return summary_table(f"The systems at {name_of(points[0])}", "System", labelled)
