@@ -32,7 +32,9 @@ def next_step(audit: Audit, options: AuditOptions, out: Path | None) -> Step:
         flags = changed(options, (*TABLE_OPTIONS, "rename")) | {"fmr": point.target_fmr, "out": "fixes"}
         return Step("find a mitigation that narrows the gap", "compare", options.inputs, flags)
     whose = "every group's FMR" if point.groups else "the FMR"
-    if point.target_fmr is not None and not options.certify:
+    unmet = [check.rule for check in audit.gate.checks if check.outcome != "pass"] if audit.gate else []
+    helps = not unmet or any("fmr" in rule and "_rise" not in rule for rule in unmet)
+    if point.target_fmr is not None and helps and not options.certify:
         purpose = f"find a threshold at which {whose} is shown to meet the target"
         return again(purpose, unjudged | {"certify": point.target_fmr})
     if audit.gate or any(

@@ -31,8 +31,8 @@ def cost_lines(cost: Cost | None, budget: float | None) -> list[str]:
 def preview_line(preview: BudgetPreview | None) -> str:
     if preview is None:
         return (
-            f"To hide more, add --budget {DEFAULT_BUDGET:g}: the groups' mean FNMR may rise by that much. "
-            f"`evenface compare --budget {DEFAULT_BUDGET:g}` measures what it buys."
+            f"To hide more, fit with --budget {DEFAULT_BUDGET:g} and no --method: the groups' mean FNMR may "
+            f"rise by that much. `evenface compare --budget {DEFAULT_BUDGET:g}` measures what it buys."
         )
     changes = ", and ".join(
         f"{name} from {now:.0%} to {preview.leak_then[name]:.0%}" for name, now in preview.leak_now.items()
