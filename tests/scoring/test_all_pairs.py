@@ -18,6 +18,7 @@ from evenface.scoring.all_pairs.impostors import Budget
 from evenface.scoring.all_pairs.passes import Tiling
 from evenface.scoring.all_pairs.runner import PassRunner
 from tests import oracle
+from tests.scoring.kernels import KERNELS, forced
 
 TIGHT = Budget(tail=40, longest_tail=60, histogram=70, pilot=300, bulk=100)
 
@@ -227,3 +228,29 @@ def test_rejected_unscored_pairs_count_as_the_lowest_scores_would(missing, impos
         for rate in ("fmr", "fnmr"):
             first, second = (getattr(point.overall, rate) for point in (one, other))
             assert (first.errors, first.trials) == (second.errors, second.trials)
+
+
+@pytest.mark.parametrize("screen", KERNELS)
+@pytest.mark.parametrize(("kind", "impostors"), [("smooth", "within"), ("binary", "all")])
+def test_the_whole_result_is_the_same_through_any_screen(screen, kind, impostors):
+    vectors, faces = oracle.population(1, people=24, kind=kind)
+    arguments = vectors, faces, Criteria((0.3, 0.01), (), impostors)
+    with forced(screen):
+        screened = plain(measured(*arguments, budget=TIGHT, tile=16))
+    assert screened == plain(measured(*arguments, budget=TIGHT, tile=16))
+
+
+@pytest.mark.parametrize("budget", [Budget(), TIGHT], ids=["listed", "counted"])
+@pytest.mark.parametrize(("kind", "impostors"), [("smooth", "within"), ("smooth", "all"), ("binary", "all")])
+def test_many_small_groups_are_scored_together(kind, impostors, budget):
+    vectors, faces = oracle.population(2, people=60, groups=26, kind=kind)
+    criteria, jobs = Criteria((0.3, 0.01), (0.25,), impostors), []
+
+    def counting(work, scorer, given):
+        return ((jobs.append(job) or job, work(scorer, job)) for job in given)
+
+    (part,) = read_embedded(vectors, faces, ()).parts
+    scoring = Scoring(pass_runner=PassRunner(counting), budget=budget)
+    system = audit_embedded(part, Auditor(criteria), scoring)[0].system
+    assert_equals_full_matrix(system, oracle.all_pairs(vectors, faces), impostors)
+    assert len(jobs) < 20

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import evenface
 from evenface.scoring.all_pairs import cluster as cluster_module
-from evenface.scoring.all_pairs import passes
+from evenface.scoring.all_pairs import passes, screens
 from tests import oracle
 
 
@@ -46,6 +47,21 @@ def test_the_json_equals_the_local_runs(cluster, files, source, monkeypatch):
         ).to_json()
         == local
     )
+
+
+def test_workers_screen_a_large_audit_and_pack_many_groups_to_the_same_json(cluster, monkeypatch):
+    monkeypatch.setattr(screens, "FEWEST_FACES", np.inf)  # in this process alone
+    vectors = np.random.default_rng(0).standard_normal((10_000, 128), np.float32)
+    for faces, groups in ((10_000, 4), (200, 25)):
+        person = np.arange(faces) // 2
+        options = {"faces": pl.DataFrame({"person": person, "group": person % groups}), "fmr": 1e-4}
+        local, remote = (
+            evenface.audit(vectors[:faces], scheduler=scheduler, **options).to_json()
+            for scheduler in (None, cluster.scheduler_address)
+        )
+        assert remote == local
+    with Client(cluster, set_as_default=False) as client:
+        assert any(client.run(lambda: "onnxruntime" in sys.modules).values())
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, files, monkeypatch):

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from evenface.scoring.all_pairs import impostors
 from evenface.scoring.all_pairs.impostors import Budget
-from evenface.scoring.all_pairs.pilot import DrawnScores, PilotSample
+from evenface.scoring.all_pairs.pilot import Drawn, PilotSample
 from evenface.scoring.all_pairs.runner import PassRunner
 from evenface.scoring.impostors import ThresholdQuery
 from evenface.stats.thresholds import SortedScores, equal_error, threshold_for
@@ -157,22 +157,24 @@ def test_below_the_floor_stands_an_evenly_thinned_and_seeded_sample():
         pairs.scores_around([])
     assert [size_and_seed for _, size_and_seed in pilots] == [(300, 3), (25, 3)]
     for group_pair in range(5):
-        samples, floor = pilots[not COUNTING[group_pair]][0].samples, pairs.floors[group_pair]
-        below = samples[group_pair].scores[samples[group_pair].scores < floor]
+        counts, floor = COUNTING[group_pair], pairs.floors[group_pair]
+        scores, drawn_from, _ = pilots[not counts][0].drawn
+        below = scores[(drawn_from == group_pair) & (scores < floor)]
+        sharing = np.count_nonzero(COUNTING[:5] == counts)
         found = pairs.sorted_scores(np.arange(6) == group_pair)
         assert found.scores[found.scores < floor].tolist() == sorted(
-            below[:: len(below) * len(samples) // 102 + 1]
+            below[:: len(below) * sharing // 102 + 1]
         )
         assert found.total == (people.group_pair == group_pair).sum()
 
 
 @pytest.mark.parametrize(("floor", "score"), [(0.5, 0), (-0.5, -0.5)])
 def test_if_the_sample_has_nothing_below_the_floor_one_low_score_stands_for_the_rest(floor, score):
-    def drawn(_, group_pair, *__):
-        return DrawnScores(np.array([floor - group_pair]), np.array([4]), 9)
+    def drawn(pilot, *_):
+        return Drawn(floor - pilot._group_pairs, pilot._group_pairs, np.full(len(pilot._group_pairs), 4))
 
     pairs, plan = crowd().all_pairs(TIGHT, COUNTING), (np.full(6, floor), np.full(6, 999))
-    with patch.object(PilotSample, "_draw", drawn), patch.object(pairs, "_plan_tail", lambda _: plan):
+    with patch.object(PilotSample, "_draw_tiles", drawn), patch.object(pairs, "_plan_tail", lambda _: plan):
         pairs.scores_around([])
     first, second = (pairs.sorted_scores(np.arange(6) == group_pair) for group_pair in (0, 1))
     assert score - 1e-5 < first.scores[0] < score <= floor <= first.scores[1]

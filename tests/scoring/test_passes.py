@@ -167,8 +167,8 @@ def test_a_device_is_handed_the_job_only_if_asked_for():
     people, device = crowd(), Mock()
     job = next(people.layout().jobs(np.arange(6) == 1, 99))
     with patch.object(all_pairs, "device", device, create=True):
-        Tiling().open(people.scorer, job)
-        left, right, _ = Tiling(5, jax=True).open(people.scorer, job)
+        Tiling().open(people.scorer, job, [])
+        left, right, _ = Tiling(5, jax=True).open(people.scorer, job, [])
     device.tiles.assert_called_once_with(job, left, right, 5)
 
 

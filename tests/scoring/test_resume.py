@@ -3,13 +3,15 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import evenface
-from evenface.scoring.all_pairs import passes, runner
+from evenface.scoring.all_pairs import packed, passes, runner
 from tests import oracle
+from tests.scoring.kernels import forced
 
 # Saves after every job, and is killed outright when the given job is about to be added.
 KILLED = """
@@ -64,6 +66,29 @@ def test_a_killed_run_resumes_to_the_same_result(tmp_path, run, jobs_done, job):
     assert audit(tmp_path, checkpoint=tmp_path / "out") == whole
     assert len(jobs_done) - jobs == jobs - (job - 1)
     assert os.listdir(tmp_path / "out") == []  # noqa: PTH208
+
+
+def test_a_run_may_resume_with_another_screen(tmp_path, run, jobs_done):
+    whole, jobs = audit(tmp_path), len(jobs_done)
+    run(3)
+    with forced("integers"):
+        assert audit(tmp_path, checkpoint=tmp_path / "out") == whole
+    assert len(jobs_done) == 2 * jobs - 2
+
+
+def test_a_run_of_many_small_groups_resumes(tmp_path, monkeypatch):
+    vectors, faces = oracle.population(0, people=75, groups=25)
+    np.save(tmp_path / "e.npy", vectors)
+    faces.write_csv(tmp_path / "f.csv")
+    whole = audit(tmp_path)
+    monkeypatch.setattr(runner, "SAVE_SECONDS", 0)
+    with (
+        patch.object(packed.PackedCountTotals, "add", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        audit(tmp_path, checkpoint=tmp_path / "out")
+    monkeypatch.setattr(packed.PackedThresholdPass, "__call__", None)
+    assert audit(tmp_path, checkpoint=tmp_path / "out") == whole
 
 
 def test_progress_that_is_damaged_or_of_other_options_is_not_used(tmp_path, run, jobs_done):

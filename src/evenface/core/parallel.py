@@ -19,3 +19,8 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], most_threads: int
     """The results in order. Each thread's matrix products keep to one core."""
     with threadpool_limits(1), ThreadPoolExecutor(max(min(cores(), most_threads), 1)) as pool:
         return list(pool.map(function, items))
+
+
+def thread_map_if(large: bool, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Starting threads takes milliseconds, which only `large` work repays."""
+    return thread_map(function, items) if large else list(map(function, items))

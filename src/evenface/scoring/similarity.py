@@ -5,11 +5,12 @@ Higher is always more alike, so distances are negated.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from evenface.core.arrays import Floats, Ints
+from evenface.core.parallel import thread_map_if
 from evenface.core.vectors import dot_rows
 
 
@@ -69,30 +70,36 @@ class Scorer:
         return self.metric == "cosine" or self.normalise or not off_unit.any()
 
     def block(self, rows: Ints) -> "FaceBlock":
-        stored = np.ascontiguousarray(self.vectors[rows])
-        return FaceBlock(self, rows, stored if stored.itemsize >= 4 else stored.astype(np.float32))
+        return FaceBlock(self, rows)
 
     def pairs(self, rows: Ints) -> Floats:
         """The exact score of each pair of rows; NaN where a face was not found."""
         scores = np.full(len(rows), np.nan)
-        for start in range(0, len(rows), _PAIRS_A_BLOCK):
+
+        def fill(start: int) -> None:
             part = rows[start : start + _PAIRS_A_BLOCK]
             scored = np.flatnonzero(~np.isnan(self.squares[part]).any(axis=1))
             distinct, place = np.unique(part[scored], return_inverse=True)
             block, place = self.block(distinct), place.reshape(-1, 2)
             scores[start + scored] = block.exact(block, place[:, 0], place[:, 1])
+
+        thread_map_if(len(rows) > 4 * _PAIRS_A_BLOCK, fill, range(0, len(rows), _PAIRS_A_BLOCK))
         return scores
 
-    def screen_range(self, low: float, high: float) -> tuple[np.float32, np.float32]:
-        """Every pair whose exact score is in this range has its screened score in the one returned."""
+    def screen_range(self, low: float | Floats, high: float | Floats) -> tuple[Any, Any]:
+        """Every pair whose exact score is in this range has its screened score in the one returned.
+
+        The ends are float32, and arrays where these are.
+        """
         # A float32 dot product of d terms is off by at most d rounding errors of its operands' lengths.
         margin = (self.vectors.shape[1] + 16) * 2.0**-24 * (1 if self.metric == "cosine" else 4)
         margin = margin if self.adjustment is None else 1e-10
         with np.errstate(over="ignore"):
-            ends = np.array([low, high]) / (1 if self.metric == "cosine" else self.radius**2)
-            ends = ends * np.abs([low, high]) if self.metric == "euclidean" else ends
-            outward = np.array([-1, 1]) * (margin + 2.0**-22 * np.minimum(np.abs(ends), 1e30))
-            lower, upper = (ends + outward).astype(np.float32)
+            given = np.array([low, high])
+            ends = given / (1 if self.metric == "cosine" else self.radius**2)
+            ends = ends * np.abs(given) if self.metric == "euclidean" else ends
+            outward = margin + 2.0**-22 * np.minimum(np.abs(ends), 1e30)
+            lower, upper = np.array([ends[0] - outward[0], ends[1] + outward[1]], np.float32)
         return lower, upper
 
     def from_screen(self, screened: Floats) -> Floats:
@@ -102,11 +109,25 @@ class Scorer:
 
 @dataclass(frozen=True, eq=False)
 class FaceBlock:
-    """Some faces that were found, held in memory."""
+    """Some faces that were found. Their vectors are read only when needed."""
 
     scorer: Scorer
     rows: Ints
-    vectors: Floats
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self._read()
+
+    def _read(self) -> Floats:
+        stored = np.ascontiguousarray(self.scorer.vectors[self.rows])
+        return stored if stored.itemsize >= 4 else stored.astype(np.float32)
+
+    def _source(self, wanted: int) -> tuple[Floats, Ints]:
+        """Where to take this many vectors from, and the faces' rows there. Half floats convert slowly."""
+        stored = self.scorer.vectors
+        if stored.flags.c_contiguous and (stored.itemsize >= 4 or 4 * wanted < len(self.rows)):
+            return np.asarray(stored), self.rows
+        return self.vectors, np.arange(len(self.rows))
 
     @cached_property
     def _squares(self) -> Floats:
@@ -114,13 +135,13 @@ class FaceBlock:
 
     def factor(self, *, left: bool) -> Floats:
         """A left factor times a right one, transposed, is a tile of screened scores (before adjustment)."""
-        scorer = self.scorer
+        scorer, vectors = self.scorer, self._read()
         inverse = 1 / np.sqrt(self._squares[:, None])
         if scorer.adjustment is not None:
-            return np.asarray(self.vectors * inverse)
+            return np.asarray(vectors * inverse)
         if scorer.metric == "cosine":
-            return np.asarray(self.vectors * inverse.astype(self.vectors.dtype), np.float32)
-        x = self.vectors * inverse if scorer.normalise else (self.vectors - scorer.centre) / scorer.radius
+            return np.asarray(np.multiply(vectors, inverse.astype(vectors.dtype), out=vectors), np.float32)
+        x = vectors * inverse if scorer.normalise else (vectors - scorer.centre) / scorer.radius
         squares, ones = np.vecdot(x, x)[:, None], np.ones((len(x), 1))
         return np.hstack([x, squares, ones] if left else [2 * x, -ones, -squares], dtype=np.float32)
 
@@ -152,11 +173,13 @@ class FaceBlock:
 
     def _unadjusted(self, other: "FaceBlock", first: Ints, second: Ints) -> Floats:
         scorer, sums = self.scorer, np.empty(len(first))
-        step = max(_EXACT_VALUES // self.vectors.shape[1], 1)
+        step = max(_EXACT_VALUES // scorer.vectors.shape[1], 1)
+        (ours, our_rows), (theirs, their_rows) = self._source(len(first)), other._source(len(first))
+        our_rows, their_rows = our_rows.take(first), their_rows.take(second)
         for start in range(0, len(first), step):
             i, j = first[start : start + step], second[start : start + step]
-            a = self.vectors.take(i, axis=0).astype(np.float64, copy=False)
-            b = other.vectors.take(j, axis=0).astype(np.float64, copy=False)
+            a = ours.take(our_rows[start : start + step], axis=0).astype(np.float64, copy=False)
+            b = theirs.take(their_rows[start : start + step], axis=0).astype(np.float64, copy=False)
             if scorer.metric != "cosine":
                 if scorer.normalise:
                     a, b = a / np.sqrt(self._squares[i, None]), b / np.sqrt(other._squares[j, None])

@@ -54,6 +54,14 @@ def compact(keys: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1)[keys]
 
 
+def spans(starts: Ints, sizes: Ints, steps: Ints | None = None) -> Ints:
+    """Ranges of integers, end to end."""
+    before = np.cumsum(sizes) - sizes
+    if steps is None:
+        return np.asarray(np.repeat(starts - before, sizes) + np.arange(sizes.sum()))
+    return np.repeat(starts - before * steps, sizes) + np.repeat(steps, sizes) * np.arange(sizes.sum())
+
+
 class PairIndex:
     """Listed pairs, located in a person index by the `entry` of each side."""
 

@@ -4,26 +4,37 @@ A pilot sample brackets each threshold. One pass then keeps the scores inside ea
 thresholds exactly, and lists the highest-scoring pairs. What that tail cannot answer takes a second pass.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import call
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Pairs
+from evenface.core.parallel import thread_map_if
 from evenface.scoring.all_pairs.blocks import by_stratum
 from evenface.scoring.all_pairs.layout import Layout
+from evenface.scoring.all_pairs.packed import (
+    PackedCountPass,
+    PackedCountTotals,
+    PackedThresholdPass,
+    PackedThresholdTotals,
+    packed_jobs,
+)
 from evenface.scoring.all_pairs.passes import (
     CountPass,
     CountTotals,
     ScoreWindow,
     ThresholdPass,
     ThresholdTotals,
+    Work,
 )
-from evenface.scoring.all_pairs.pilot import PilotSample
+from evenface.scoring.all_pairs.pilot import Drawn, PilotSample
 from evenface.scoring.all_pairs.runner import PassRunner
+from evenface.scoring.all_pairs.tiles import Job
 from evenface.scoring.all_pairs.window import WindowHistogram
 from evenface.scoring.explicit import ExplicitScores, IndexedPairs
 from evenface.scoring.impostors import Stratified, ThresholdQuery
@@ -90,8 +101,10 @@ class AllPairs:
         def bracket(query: ThresholdQuery, spread: float) -> tuple[float, float]:
             return pilot.bracket(query, spread, round(self._rejected[query.group_pairs].sum()))
 
+        pilot.sort_for(queries)
         ranges = {index: bracket(query, _SPREAD) for index, query in enumerate(queries)}
         floors, room = self._plan_tail(pilot)
+        pilot.forget_sorted()
         answers: dict[int, SortedScores] = {}
         spread = _SPREAD
         while spread == _SPREAD or ranges:
@@ -189,6 +202,10 @@ class AllPairs:
         )
         floors, room = np.full(len(totals), np.inf), np.zeros(len(totals))
         share = budget.tail / (int(np.count_nonzero(totals)) if totals.sum() > budget.tail else 1)
+        if self._layout.crowded:  # each has few pairs in the pilot, so its room allows for many more
+            floors = np.where(totals <= share, -np.inf, np.minimum(lowest, pilot.floors(share)))
+            room = 1.5 * pilot.at_least(floors) + 2 * share + 20 * pilot.weights
+            return np.where(totals > 0, floors, np.inf), room
         for group_pair in np.flatnonzero(totals):
             alone = np.arange(len(totals)) == group_pair
             floors[group_pair] = (
@@ -205,24 +222,35 @@ class AllPairs:
         group_pairs = np.logical_or.reduce(
             [threshold_pass.floors < np.inf, *(window.group_pairs for window in threshold_pass.windows)]
         )
-        totals, jobs = (
-            ThresholdTotals(threshold_pass),
-            partial(self._layout.jobs, group_pairs, self._pass_runner.job_size),
+        work: Work = threshold_pass
+        totals = ThresholdTotals(threshold_pass)
+        if self._layout.crowded:
+            work, totals = PackedThresholdPass.of(threshold_pass), PackedThresholdTotals(threshold_pass)
+        self._pass_runner.run(
+            "Scoring all pairs", self._scorer, work, self._jobs(self._layout, group_pairs), totals
         )
-        self._pass_runner.run("Scoring all pairs", self._scorer, threshold_pass, jobs, totals)
         return totals
+
+    def _jobs(self, layout: Layout, group_pairs: Bools, by_fold: bool = False) -> Callable[[], Iterable[Job]]:
+        if layout.crowded:
+            return partial(packed_jobs, layout, group_pairs, self._pass_runner.tiling.size, by_fold=by_fold)
+        return partial(layout.jobs, group_pairs, self._pass_runner.job_size, by_fold=by_fold)
 
     def _keep_tail(self, totals: ThresholdTotals, pilot: PilotSample) -> None:
         """The tail as listed pairs; and as sorted scores, with the pilot standing for all below it."""
         layout, (rows, scores, group_pair) = self._layout, totals.tail()
-        index = PairIndex(
-            self.person_index,
-            np.stack([layout.entry(group_pair, side, rows[:, side]) for side in (0, 1)], axis=1),
-        )
         fold_pair = fold_pair_of(layout.fold.astype(np.int16)[rows], layout.folds)
-        pairs = Pairs(np.zeros(len(rows), bool), face_rows=rows)
-        indexed = IndexedPairs(pairs, np.arange(len(rows), dtype=np.int32), False, index, fold_pair)
-        self._list_tail(indexed, scores)
+
+        def list_pairs() -> None:
+            entry = np.stack([layout.entry(group_pair, side, rows[:, side]) for side in (0, 1)], axis=1)
+            pairs, index = (
+                Pairs(np.zeros(len(rows), bool), face_rows=rows),
+                PairIndex(self.person_index, entry),
+            )
+            self._list_tail(
+                IndexedPairs(pairs, np.arange(len(rows), dtype=np.int32), False, index, fold_pair), scores
+            )
+
         rest = (
             self.person_index.by_group_pair(self.trials.counts)
             - self._rejected
@@ -231,18 +259,25 @@ class AllPairs:
         self.floors = np.where(rest == 0, -np.inf, totals.floors)
         uncounted = rest * (self._totals == 0)
         others = PilotSample(self._scorer, layout, uncounted, self._budget.bulk // 4, self._seed)
-        parts = [(scores, group_pair, fold_pair, np.ones(len(scores)))]
-        for each in np.flatnonzero(rest).tolist():
-            samples, floor = (others if uncounted[each] else pilot).samples, self.floors[each]
-            sample = samples[each]
-            below = np.flatnonzero(sample.scores < floor)
-            below = below[:: len(below) * len(samples) // self._budget.bulk + 1]
-            bulk = sample.scores[below], sample.fold_pair[below]
-            if not len(below):
-                bulk = np.array([pilot.just_below(min(floor, 0.0))]), np.zeros(1, np.int16)
-            size = len(bulk[0])
-            parts.append((bulk[0], np.full(size, each, np.int32), bulk[1], np.full(size, rest[each] / size)))
-        self._sorted = SortedByGroupPair(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+        bulk = self._bulk(rest, pilot, others)
+        weights = rest / np.maximum(np.bincount(bulk.group_pair, minlength=len(rest)), 1)
+        weights = np.append(np.ones(len(scores)), weights[bulk.group_pair])
+        both = Drawn(scores, group_pair, fold_pair).joined(bulk)
+
+        def sort() -> None:
+            self._sorted = SortedByGroupPair(*both, weights)
+
+        thread_map_if(len(scores) > self._budget.tail, call, (list_pairs, sort))
+
+    def _bulk(self, rest: Floats, *pilots: PilotSample) -> Drawn:
+        """The scores that stand for each group pair's `rest`: one low score, if none was drawn there."""
+        parts, bare = [pilot.below(self.floors, self._budget.bulk) for pilot in pilots], rest > 0
+        for part in parts:
+            bare[part.group_pair] = False
+        low = np.minimum(self.floors[bare], 0)
+        low = self._scorer.from_screen(self._scorer.screen_range(low, low)[0])
+        bulk = Drawn(low, np.flatnonzero(bare).astype(np.int32), np.zeros(len(low), np.int16)).joined(*parts)
+        return bulk.take(np.argsort(bulk.group_pair, kind="stable"))
 
     def _list_tail(self, indexed: IndexedPairs, scores: Floats) -> None:
         dyad_trials = self._layout.dyad_trials(self._counted, *indexed.index.dyad_entries)
@@ -253,15 +288,15 @@ class AllPairs:
     ) -> Iterable[PersonCounts]:
         """Counted errors do not say which two people made them. They are taken as spread evenly over the
         dyads, which can only widen an interval."""
-        counted, group_pairs = (
-            CountTotals(layout, len(thresholds)),
-            thresholds.min(axis=(0, 1), initial=np.inf) < np.inf,
-        )
+        counted = (PackedCountTotals if layout.crowded else CountTotals)(layout, len(thresholds))
+        group_pairs = thresholds.min(axis=(0, 1), initial=np.inf) < np.inf
         if group_pairs.any():
-            jobs = partial(layout.jobs, group_pairs, self._pass_runner.job_size, by_fold=by_fold)
-            self._pass_runner.run(
-                what, self._scorer, CountPass(self._pass_runner.tiling, thresholds), jobs, counted
+            work: Work = (
+                PackedCountPass.of(thresholds)
+                if layout.crowded
+                else CountPass(self._pass_runner.tiling, thresholds)
             )
+            self._pass_runner.run(what, self._scorer, work, self._jobs(layout, group_pairs, by_fold), counted)
         total = layout.person_index.by_group_pair(trials.counts)
         for errors in counted.errors:
             rate = ratio(layout.person_index.by_group_pair(errors), total, 0.0)

@@ -4,15 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.arrays import Bools, Ints
 from evenface.core.data import Faces
 from evenface.scoring.all_pairs.blocks import Blocks, group_codes
 from evenface.scoring.all_pairs.tiles import FaceRun, Job
 from evenface.stats.person_counts import PersonCounts, PersonIndex, compact
 
+MANY_GROUP_PAIRS, _SMALL_GROUP_PAIR = 300, 2**18
+
 
 class Layout:
-    """A *member* is a person within a block. A group pair's entries are the members of its two blocks."""
+    """A *member* is a person within a block. A group pair's entries are the members of its two blocks.
+
+    It is `crowded` if the group pairs are too many, and too small, for each to be worth a job of its own.
+    """
 
     def __init__(self, faces: Faces, found: Bools, fold: Ints, folds: int, blocks: Blocks) -> None:
         self.faces, self.found, self.fold, self.folds, self.blocks = faces, found, fold, folds, blocks
@@ -36,7 +41,15 @@ class Layout:
         self.person_index = PersonIndex(
             self._member_person[member].astype(np.int32), group_pair, blocks.group_pairs, 2, person_group
         )
-        self._entry_member = member.astype(np.int32)
+        self._entry_member, self._member_block = member.astype(np.int32), member_block
+        # The block that each entry meets, and the same person's member there: one past the last, if none.
+        other = np.repeat(blocks.pairs[:, ::-1].ravel(), sizes.ravel())
+        twin = other * people + self.person_index.person
+        place = np.searchsorted(members, twin)
+        self._other = other.astype(np.int32)
+        self._twin = np.where(members.take(place, mode="clip") == twin, place, len(members)).astype(np.int32)
+        pairs = np.bincount(block, minlength=count)[blocks.pairs].prod(axis=1)
+        self.crowded = len(pairs) > MANY_GROUP_PAIRS and pairs.mean() < _SMALL_GROUP_PAIR
 
     def entry(self, group_pair: int | Ints, side: int, rows: Ints) -> Ints:
         return np.asarray(self._offset[group_pair, side] + self._member[rows], np.int32)
@@ -49,35 +62,26 @@ class Layout:
     def trials(self, among: Bools) -> PersonCounts:
         """The impostor pairs among these faces."""
         faces = np.bincount(self._member[among], minlength=len(self._member_person)).astype(np.float64)
-        counts, squares = [np.zeros(0)], np.zeros(len(self.person_index.group_pairs))
-        for group_pair, blocks in enumerate(self.blocks.pairs):
-            ours, theirs = (slice(*self._first_member[block : block + 2]) for block in blocks)
-            a, b = faces[ours], faces[theirs]
-            a_too, b_too = (self._also_in(*sides, faces) for sides in ((ours, theirs), (theirs, ours)))
-            counts.append(a * (b.sum() - a_too))
-            squares[group_pair] = a**2 @ ((b**2).sum() - a_too**2) / (2 if ours == theirs else 1)
-            if ours != theirs:
-                counts.append(b * (a.sum() - b_too))
-        return PersonCounts(np.concatenate(counts).astype(np.int64), squares, squares)
-
-    def _also_in(self, ours: slice, theirs: slice, faces: Floats) -> Floats:
-        """For each of our members, the faces that the same person has in their block."""
-        people, others = self._member_person[ours], self._member_person[theirs]
-        place = np.minimum(np.searchsorted(others, people), len(others) - 1)
-        return np.where(others[place] == people, faces[theirs][place], 0)
+        ours, too = faces.take(self._entry_member), np.append(faces, 0).take(self._twin)
+        theirs, their_squares = (
+            np.bincount(self._member_block, each).take(self._other) for each in (faces, faces**2)
+        )
+        index = self.person_index
+        squares = (
+            np.bincount(index.group_pair, ours**2 * (their_squares - too**2), len(index.group_pairs)) / 2
+        )
+        return PersonCounts((ours * (theirs - too)).astype(np.int64), squares, squares)
 
     def jobs(self, group_pairs: Bools, size: int, *, by_fold: bool = False) -> Iterator[Job]:
         """Jobs of at most `size` faces a side, over these group pairs or, `by_fold`, inside folds."""
         for fold in range(self.folds if by_fold else 1):
-            runs = [
-                self._runs(rows[self.fold[rows] == fold] if by_fold else rows, size) for rows in self.rows
-            ]
+            runs = [self.runs(rows[self.fold[rows] == fold] if by_fold else rows, size) for rows in self.rows]
             for group_pair in np.flatnonzero(group_pairs).tolist():
                 first, second = self.blocks.pairs[group_pair]
                 for index, left in enumerate(runs[first]):
                     for right in runs[second][index if first == second else 0 :]:
                         yield Job(group_pair, fold, left, None if right is left else right)
 
-    def _runs(self, rows: Ints, size: int) -> list[FaceRun]:
+    def runs(self, rows: Ints, size: int) -> list[FaceRun]:
         runs = np.array_split(rows, -(-len(rows) // size)) if len(rows) else []
         return [FaceRun(run.astype(np.int32), self.person[run]) for run in runs]

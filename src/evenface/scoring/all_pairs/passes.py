@@ -4,7 +4,7 @@ Tiles only screen: any pair within rounding error of a boundary is scored again 
 depend on the tile size, the device or the worker.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.scoring.all_pairs import tiles as numpy_tiles
 from evenface.scoring.all_pairs.layout import Layout
-from evenface.scoring.all_pairs.tiles import Job, Tile
+from evenface.scoring.all_pairs.screens import Range, cheaper_tiles
+from evenface.scoring.all_pairs.tiles import Job, Tiles
 from evenface.scoring.all_pairs.window import WindowHistogram
 from evenface.scoring.similarity import FaceBlock, Scorer
 
@@ -40,14 +41,16 @@ class Tiling:
     size: int = 1024
     jax: bool = False
 
-    def open(self, scorer: Scorer, job: Job) -> tuple[FaceBlock, FaceBlock, Iterator[tuple[int, int, Tile]]]:
+    def open(self, scorer: Scorer, job: Job, ranges: Sequence[Range]) -> tuple[FaceBlock, FaceBlock, Tiles]:
+        """`ranges` are all that the tiles will be asked about."""
         left = scorer.block(job.left.rows)
         right = left if job.right is None else scorer.block(job.right.rows)
         if self.jax:
             from evenface.scoring.all_pairs import device
 
             return left, right, device.tiles(job, left, right, self.size)
-        return left, right, numpy_tiles.tiles(job, left, right, self.size)
+        cheaper = cheaper_tiles(scorer, job, self.size, ranges)
+        return left, right, cheaper or numpy_tiles.tiles(job, left, right, self.size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,22 +76,27 @@ class ThresholdPass:
     room: Floats
 
     def __call__(self, scorer: Scorer, job: Job) -> Summary:
-        left, right, tiles = self.tiling.open(scorer, job)
         floor, room = self.floors[job.group_pair], self.room[job.group_pair]
         upward = sorted(enumerate(self.windows), key=lambda each: each[1].low)
         histograms = {
             index: WindowHistogram(each.most) for index, each in upward if each.group_pairs[job.group_pair]
         }
+        close = {
+            index: scorer.screen_range(self.windows[index].low, self.windows[index].high)
+            for index in histograms
+        }
+        listed = [scorer.screen_range(floor, np.inf)] if floor < np.inf else []
+        left, right, tiles = self.tiling.open(scorer, job, [*close.values(), *listed])
         tail: list[tuple[Ints, Floats]] = [(np.zeros((0, 2), np.int32), np.zeros(0))]
         for top, start, tile in tiles:
             for index, histogram in histograms.items():
                 window = self.windows[index]
-                above, rows, columns = tile.split(*scorer.screen_range(window.low, window.high))
+                above, rows, columns = tile.split(*close[index])
                 scores = left.exact(right, rows + top, columns + start)
                 histogram.above += above + int(np.count_nonzero(scores >= window.high))
                 histogram.add(scores[(scores >= window.low) & (scores < window.high)])
-            if floor < np.inf and room >= 0:
-                _, rows, columns = tile.split(*scorer.screen_range(floor, np.inf))
+            if listed and room >= 0:
+                _, rows, columns = tile.split(*listed[0])
                 rows, columns = rows + top, columns + start
                 scores = left.exact(right, rows, columns)
                 pairs = np.stack([left.rows[rows], right.rows[columns]], axis=1, dtype=np.int32)
@@ -97,7 +105,7 @@ class ThresholdPass:
         pairs, scores = (
             np.concatenate(part) for part in zip(*(tail if room >= 0 else tail[:1]), strict=True)
         )
-        return _packed(histograms) | {"pairs": pairs, "scores": scores, "room": np.array(room)}
+        return summary_of(histograms) | {"pairs": pairs, "scores": scores, "room": np.array(room)}
 
 
 class ThresholdTotals:
@@ -129,7 +137,7 @@ class ThresholdTotals:
 
     def state(self) -> Summary:
         tail = dict(zip(("pairs", "scores", "cell"), self.tail(), strict=True))
-        return _packed(dict(enumerate(self.histograms))) | tail | {"room": self._room}
+        return summary_of(dict(enumerate(self.histograms))) | tail | {"room": self._room}
 
     def restore(self, state: Summary) -> None:
         self._add_histograms(state)
@@ -141,7 +149,7 @@ class ThresholdTotals:
             self.histograms[index].add(summary[f"scores{index}"], summary[f"counts{index}"], float(step))
 
 
-def _packed(histograms: dict[int, WindowHistogram]) -> Summary:
+def summary_of(histograms: dict[int, WindowHistogram]) -> Summary:
     summary: Summary = {"bands": np.array(list(histograms), np.int64)}
     for index, histogram in histograms.items():
         summary[f"scores{index}"], summary[f"counts{index}"] = histogram.counted()
@@ -160,10 +168,10 @@ class CountPass:
     thresholds: Floats
 
     def __call__(self, scorer: Scorer, job: Job) -> Summary:
-        left, right, tiles = self.tiling.open(scorer, job)
         thresholds, rule = np.unique(self.thresholds[:, job.fold, job.group_pair], return_inverse=True)
-        ours, theirs = (np.zeros((len(thresholds), len(block.rows)), np.int32) for block in (left, right))
         ranges = [scorer.screen_range(threshold, threshold) for threshold in thresholds[thresholds < np.inf]]
+        left, right, tiles = self.tiling.open(scorer, job, ranges)
+        ours, theirs = (np.zeros((len(thresholds), len(block.rows)), np.int32) for block in (left, right))
         for top, start, tile in tiles:
             for index, close in enumerate(ranges):
                 by_row, by_column, rows, columns = tile.split_by_face(*close)

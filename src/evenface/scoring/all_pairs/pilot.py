@@ -1,55 +1,86 @@
 """A seeded sample of the impostor pairs. It says where to look, and draws the bulk of the histograms."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.parallel import thread_map_if
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.tiles import screened
 from evenface.scoring.impostors import ThresholdQuery
 from evenface.scoring.similarity import Scorer
 from evenface.stats.folds import fold_pair_of
+from evenface.stats.intervals import ratio
+from evenface.stats.person_counts import spans
 from evenface.stats.thresholds import SortedScores, equal_error
 
 _FACES_AT_ONCE = 4096
+_WORTH_THREADS = 500_000
+_FEWEST = 12  # drawn from a group pair of a crowded layout
 
 
-@dataclass(frozen=True, eq=False)
-class DrawnScores:
-    """Screened scores of one group pair, in the order drawn, out of its `total`."""
+class Drawn(NamedTuple):
+    """Screened scores by group pair, and within it in the order drawn."""
 
     scores: Floats
+    group_pair: Ints
     fold_pair: Ints
-    total: int
+
+    def take(self, chosen: Ints) -> "Drawn":
+        return Drawn(self.scores.take(chosen), self.group_pair.take(chosen), self.fold_pair.take(chosen))
+
+    def joined(self, *others: "Drawn") -> "Drawn":
+        return Drawn(*map(np.concatenate, zip(self, *others, strict=True)))
 
 
 class PilotSample:
     def __init__(self, scorer: Scorer, layout: Layout, totals: Floats, size: int, seed: int) -> None:
         """About `size` pairs in all, from the group pairs with `totals`; small ones get extra."""
-        self._scorer, self._layout = scorer, layout
-        group_pairs, rng = np.flatnonzero(totals).tolist(), np.random.default_rng(seed)
-        wanted = size * np.maximum(totals / max(totals.sum(), 1), 0.25 / max(len(group_pairs), 1))
-        self.samples = {
-            group_pair: self._draw(group_pair, round(totals[group_pair]), int(wanted[group_pair]) + 1, rng)
-            for group_pair in group_pairs
-        }
+        self._scorer, self._layout, self._large = scorer, layout, size > _WORTH_THREADS
+        self._group_pairs, rng = np.flatnonzero(totals), np.random.default_rng(seed)
+        wanted = size * np.maximum(totals / max(totals.sum(), 1), 0.25 / max(len(self._group_pairs), 1))
+        draw = self._draw_pairs if layout.crowded else self._draw_tiles
+        self.drawn = draw(wanted.astype(np.int64) + 1, rng)
+        self._ends = np.searchsorted(self.drawn.group_pair, np.arange(len(totals), dtype=np.int32), "right")
+        self._sizes = np.diff(self._ends, prepend=0)
+        self.weights = totals.round() / np.maximum(self._sizes, 1)
         self._sorted: dict[bytes, tuple[SortedScores, float]] = {}
+
+    @cached_property
+    def _ascending(self) -> Floats:
+        """Within each group pair."""
+        scores = self.drawn.scores
+        if self._layout.crowded:
+            order = np.argsort(scores)
+            return scores.take(order.take(np.argsort(self.drawn.group_pair.take(order), kind="stable")))
+        return np.concatenate(thread_map_if(self._large, np.sort, np.split(scores, self._ends)))
+
+    def sort_for(self, queries: Iterable[ThresholdQuery]) -> None:
+        """All at once, on all cores."""
+        masks = {query.group_pairs.tobytes(): query.group_pairs for query in queries}
+        thread_map_if(len(self._ascending) > _WORTH_THREADS, self.sorted_scores, masks.values())
+
+    def forget_sorted(self) -> None:
+        """They take several times the sample's memory, and only a window that misses needs them again."""
+        self._sorted.clear()
 
     def sorted_scores(self, group_pairs: Bools) -> tuple[SortedScores, float]:
         """These group pairs' scores, and the most pairs that one score stands for."""
         if (key := group_pairs.tobytes()) not in self._sorted:
-            parts = [
-                each
-                for group_pair, each in self.samples.items()
-                if group_pairs[group_pair] and len(each.scores)
-            ]
-            sizes = [len(part.scores) for part in parts]
-            weights = np.repeat([part.total / len(part.scores) for part in parts], sizes)
-            scores = np.concatenate([np.zeros(0), *(np.sort(part.scores) for part in parts)])
-            order = np.argsort(scores, kind="stable")
-            self._sorted[key] = SortedScores(scores[order], weights[order]), float(weights.max(initial=1))
+            chosen = np.flatnonzero(group_pairs & (self._sizes > 0))
+            sizes, weights = self._sizes[chosen], self.weights[chosen]
+            if len(chosen) == 1:
+                scores = self._ascending[self._ends[chosen[0]] - sizes[0] : self._ends[chosen[0]]]
+                merged = SortedScores(scores, np.broadcast_to(weights, scores.shape))
+            else:
+                scores = self._ascending.take(spans(self._ends[chosen] - sizes, sizes))
+                order = np.argsort(scores, kind="stable")  # sorted runs, which this merges
+                merged = SortedScores(scores.take(order), np.repeat(weights, sizes).take(order))
+            self._sorted[key] = merged, float(weights.max(initial=1))
         return self._sorted[key]
 
     def bracket(self, query: ThresholdQuery, spread: float, unscored: int = 0) -> tuple[float, float]:
@@ -77,6 +108,29 @@ class PilotSample:
         low = self.just_below(score)
         return low if sorted_scores.at_least(low) <= 2 * count else self.just_above(score)
 
+    def floors(self, count: float) -> Floats:
+        """The `floor` of each group pair alone."""
+        higher = np.floor(ratio(count, self.weights, np.inf))
+        place = np.where(higher < self._sizes, self._ends - 1 - higher, -1).astype(np.intp)
+        scores = np.append(self._ascending, -np.inf)[place]
+        low, high = self._scorer.from_screen(np.array(self._scorer.screen_range(scores, scores)))
+        return np.asarray(np.where(self.at_least(low) <= 2 * count, low, high))
+
+    def at_least(self, floors: Floats) -> Floats:
+        """About how many of each group pair's pairs reach its floor."""
+        scores, group_pair, _ = self.drawn
+        return np.asarray(
+            np.bincount(group_pair, scores >= floors.take(group_pair), len(floors)) * self.weights
+        )
+
+    def below(self, floors: Floats, most: int) -> Drawn:
+        """The scores under their floors, thinned evenly to an equal share of `most` for each group pair."""
+        under = np.flatnonzero(self.drawn.scores < np.repeat(floors, self._sizes))
+        ends = np.searchsorted(under, self._ends)
+        sizes = np.diff(ends, prepend=0)
+        step = sizes * len(self._group_pairs) // most + 1
+        return self.drawn.take(under.take(spans(ends - sizes, -(-sizes // step), step)))
+
     def just_below(self, score: float) -> float:
         return self._around(score)[0]
 
@@ -87,38 +141,58 @@ class PilotSample:
         low, high = self._scorer.from_screen(np.array(self._scorer.screen_range(score, score)))
         return float(low), float(high)
 
-    def _draw(self, group_pair: int, total: int, wanted: int, rng: np.random.Generator) -> DrawnScores:
-        layout, scores, fold_pairs = self._layout, [], []
-        for ours, theirs, width in self._chunks(group_pair, total, wanted, rng):
-            left, right = self._scorer.block(ours.ravel()), self._scorer.block(theirs.ravel())
-            rows = left.factor(left=True).reshape(len(ours), width, -1)
-            product = rows @ right.factor(left=False).reshape(*theirs.shape, -1).transpose(0, 2, 1)
-            tiles = np.stack(
-                [screened(self._scorer, *each) for each in zip(product, ours, theirs, strict=True)]
-            )
-            a, b = layout.person[ours][:, :, None], layout.person[theirs][:, None]
-            counted = a < b if theirs is ours else a != b
-            folds = (
-                layout.fold[ours].astype(np.int16)[:, :, None],
-                layout.fold[theirs].astype(np.int16)[:, None],
-            )
-            scores.append(self._scorer.from_screen(tiles[counted]))
-            fold_pairs.append(
-                fold_pair_of(np.stack(np.broadcast_arrays(*folds), axis=-1).reshape(-1, 2), layout.folds)[
-                    counted.ravel()
-                ]
-            )
-        return DrawnScores(np.concatenate(scores), np.concatenate(fold_pairs), total)
+    def _draw_pairs(self, wanted: Ints, rng: np.random.Generator) -> Drawn:
+        """One from each of equal stretches of a group pair's matrix, for all group pairs at once."""
+        layout, sizes = self._layout, np.array([len(rows) for rows in self._layout.rows])
+        first, second = layout.blocks.pairs[self._group_pairs].T
+        cells = sizes[first] * sizes[second]
+        counts = np.minimum(np.maximum(wanted[self._group_pairs], _FEWEST) * (1 + (first == second)), cells)
+        stretch = spans(np.zeros_like(counts), counts)
+        group_pair, first, second, cells, counts = (
+            np.repeat(each, counts) for each in (self._group_pairs, first, second, cells, counts)
+        )
+        cell = rng.integers(stretch * cells // counts, (stretch + 1) * cells // counts)
+        row, column = np.divmod(cell, sizes[second])
+        starts = np.cumsum(sizes) - sizes
+        rows = np.concatenate(layout.rows)[np.stack([starts[first] + row, starts[second] + column], axis=1)]
+        ours, theirs = layout.person[rows].T
+        kept = np.where(first == second, ours < theirs, ours != theirs)
+        fold_pair = fold_pair_of(layout.fold[rows[kept]], layout.folds)
+        return Drawn(self._scorer.pairs(rows[kept]), group_pair[kept].astype(np.int32), fold_pair)
 
-    def _chunks(
-        self, group_pair: int, total: int, wanted: int, rng: np.random.Generator
-    ) -> Iterator[tuple[Ints, Ints, int]]:
+    def _draw_tiles(self, wanted: Ints, rng: np.random.Generator) -> Drawn:
+        chunks = [
+            (group_pair, *chunk)
+            for group_pair in self._group_pairs.tolist()
+            for chunk in self._chunks(group_pair, int(wanted[group_pair]), rng)
+        ]
+        none = Drawn(np.zeros(0), np.zeros(0, np.int32), np.zeros(0, np.int16))
+        return none.joined(*thread_map_if(self._large, lambda chunk: self._score(*chunk), chunks))
+
+    def _score(self, group_pair: int, ours: Ints, theirs: Ints) -> Drawn:
+        scorer, layout = self._scorer, self._layout
+        rows = scorer.block(ours.ravel()).factor(left=True).reshape(*ours.shape, -1)
+        columns = scorer.block(theirs.ravel()).factor(left=False).reshape(*theirs.shape, -1)
+        product = rows @ columns.transpose(0, 2, 1)
+        if scorer.adjustment is not None:
+            product = np.stack([screened(scorer, *each) for each in zip(product, ours, theirs, strict=True)])
+        a, b = layout.person[ours][:, :, None], layout.person[theirs][:, None]
+        counted = a < b if theirs is ours else a != b
+        first, second = (
+            layout.fold[ours].astype(np.int16)[:, :, None],
+            layout.fold[theirs].astype(np.int16)[:, None],
+        )
+        fold_pair = fold_pair_of(np.stack(np.broadcast_arrays(first, second)).reshape(2, -1).T, layout.folds)
+        scores = scorer.from_screen(product[counted])
+        return Drawn(scores, np.full(len(scores), group_pair, np.int32), fold_pair[counted.ravel()])
+
+    def _chunks(self, group_pair: int, wanted: int, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
         """Stacks of small tiles of shuffled faces. Each comes about equally often, so none skews them."""
         first, second = self._layout.blocks.pairs[group_pair]
         ours, theirs = (self._layout.rows[block] for block in (first, second))
         if len(ours) * len(theirs) <= 4 * wanted and len(ours) + len(theirs) <= 2 * _FACES_AT_ONCE:
             whole = ours[None]
-            yield whole, whole if first == second else theirs[None], len(ours)
+            yield whole, whole if first == second else theirs[None]
             return
         ours, theirs = rng.permutation(ours), rng.permutation(theirs)
         if first == second:
@@ -132,5 +206,4 @@ class PilotSample:
             yield (
                 ours[(tile * width + np.arange(width)) % len(ours)],
                 theirs[(tile * height + np.arange(height)) % len(theirs)],
-                width,
             )

@@ -1,5 +1,6 @@
 """Tiles of screened scores, and the one question that is asked of them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from evenface.core.arrays import Floats, Ints
+from evenface.core.arrays import Bools, Floats, Ints
 from evenface.scoring.similarity import FaceBlock, Scorer
 
 _FEW = 0.015
@@ -34,6 +35,19 @@ class Job:
         left = len(self.left.rows)
         return left * left // 2 if self.right is None else left * len(self.right.rows)
 
+    def counts(self, rows: Ints, columns: Ints) -> Bools:
+        """Within one run, faces are in order of person, so the mirror half is left out too."""
+        ours, theirs = self.left.person.take(rows), (self.right or self.left).person.take(columns)
+        return np.asarray(ours != theirs if self.right else ours < theirs)
+
+    def blanked(self, scores: Floats, top: int, start: int) -> Floats:
+        """A tile, with NaN for the pairs that do not count."""
+        rows, columns = top + np.arange(len(scores)), start + np.arange(scores.shape[1])
+        ours, theirs = self.left.person[rows], (self.right or self.left).person[columns]
+        if np.intersect1d(ours, theirs).size:
+            np.putmask(scores, ~self.counts(rows[:, None], columns), np.nan)
+        return scores
+
 
 class Tile(Protocol):
     """Pairs that do not count (one person's, or the mirror half) are in no answer."""
@@ -45,12 +59,13 @@ class Tile(Protocol):
         """The same, with those above counted by row and by column."""
 
 
-class NumpyTile:
-    """Once few scores reach a range they are listed, and higher ranges are answered from that list."""
+Tiles = Iterator[tuple[int, int, Tile]]
 
-    def __init__(self, scores: Floats) -> None:
-        self._scores = scores
-        self._listed: tuple[np.float32, Ints, Floats] | None = None
+
+class PlacedTile(ABC):
+    """A pair's *place* is its number in the tile, row by row."""
+
+    _shape: tuple[int, ...]
 
     def split(self, low: np.float32, high: np.float32) -> tuple[int, Ints, Ints]:
         above, inside = self._around(low, high)
@@ -59,7 +74,7 @@ class NumpyTile:
     def split_by_face(self, low: np.float32, high: np.float32) -> tuple[Ints, Ints, Ints, Ints]:
         above, inside = self._around(low, high)
         if above.ndim == 1:
-            places = zip(self._cells(above), self._scores.shape, strict=True)
+            places = zip(self._cells(above), self._shape, strict=True)
             by_row, by_column = (np.bincount(place, minlength=size) for place, size in places)
             return by_row, by_column, *self._cells(inside)
         by_row = np.bitwise_count(np.packbits(above, axis=1)).sum(axis=1, dtype=np.int32)
@@ -67,8 +82,23 @@ class NumpyTile:
         parts = [ones[start : start + 255].sum(axis=0, dtype=np.uint8) for start in range(0, len(ones), 255)]
         return by_row, np.sum(parts, axis=0, dtype=np.int32), *self._cells(inside)
 
+    @abstractmethod
     def _around(self, low: np.float32, high: np.float32) -> tuple[NDArray[Any], Ints]:
         """The scores above the range, as a mask if many and else as places; and the places inside it."""
+
+    def _cells(self, places: Ints) -> tuple[Ints, Ints]:
+        rows, columns = np.divmod(places, self._shape[1])
+        return rows, columns
+
+
+class NumpyTile(PlacedTile):
+    """Once few scores reach a range they are listed, and higher ranges are answered from that list."""
+
+    def __init__(self, scores: Floats) -> None:
+        self._scores, self._shape = scores, scores.shape
+        self._listed: tuple[np.float32, Ints, Floats] | None = None
+
+    def _around(self, low: np.float32, high: np.float32) -> tuple[NDArray[Any], Ints]:
         if self._listed is None or low < self._listed[0]:
             reached = self._scores >= low
             if np.count_nonzero(reached) > _FEW * reached.size:
@@ -80,10 +110,6 @@ class NumpyTile:
         _, places, scores = self._listed
         return places[scores > high], places[(scores >= low) & (scores <= high)]
 
-    def _cells(self, places: Ints) -> tuple[Ints, Ints]:
-        rows, columns = np.divmod(places, self._scores.shape[1])
-        return rows, columns
-
 
 def screened(scorer: Scorer, product: Floats, left_rows: Ints, right_rows: Ints) -> Floats:
     if scorer.adjustment is None:
@@ -91,22 +117,23 @@ def screened(scorer: Scorer, product: Floats, left_rows: Ints, right_rows: Ints)
     return scorer.adjustment(product, left_rows[:, None], right_rows[None]).astype(np.float32)
 
 
-def tiles(job: Job, left: FaceBlock, right: FaceBlock, size: int) -> Iterator[tuple[int, int, Tile]]:
-    """Each tile with its first row and column. A tile is valid only until the next is drawn."""
-    ours, theirs = job.left.person, (job.right or job.left).person
-    rows, columns = left.factor(left=True), right.factor(left=False)
+def corners(job: Job, size: int) -> Iterator[tuple[int, range]]:
+    """The first row of each band of tiles, and their first columns."""
+    for top in range(0, len(job.left.rows), size):
+        yield top, range(0 if job.right else top, len((job.right or job.left).rows), size)
+
+
+def products(job: Job, rows: Floats, columns: Floats, size: int) -> Iterator[tuple[int, int, Floats]]:
+    """Each with its first row and column. One is valid only until the next is drawn."""
     buffer = np.empty(min(size, len(rows)) * min(size, len(columns)), rows.dtype)
-    for top in range(0, len(rows), size):
-        for start in range(0 if job.right else top, len(columns), size):
-            down, across = slice(top, top + size), slice(start, start + size)
-            shape = len(ours[down]), len(theirs[across])
-            product = np.matmul(
-                rows[down], columns[across].T, out=buffer[: shape[0] * shape[1]].reshape(shape)
-            )
-            scores = screened(left.scorer, product, left.rows[down], right.rows[across])
-            if job.right is None:  # faces are in order of person, so this also leaves out the mirror half
-                if ours[down][-1] >= theirs[start]:
-                    np.putmask(scores, ours[down, None] >= theirs[across], np.nan)
-            elif np.intersect1d(ours[down], theirs[across]).size:
-                np.putmask(scores, ours[down, None] == theirs[across], np.nan)
-            yield top, start, NumpyTile(scores)
+    for top, starts in corners(job, size):
+        for start in starts:
+            down, across = rows[top : top + size], columns[start : start + size]
+            out = buffer[: len(down) * len(across)].reshape(len(down), len(across))
+            yield top, start, np.matmul(down, across.T, out=out)
+
+
+def tiles(job: Job, left: FaceBlock, right: FaceBlock, size: int) -> Tiles:
+    for top, start, product in products(job, left.factor(left=True), right.factor(left=False), size):
+        scores = screened(left.scorer, product, left.rows[top : top + size], right.rows[start : start + size])
+        yield top, start, NumpyTile(job.blanked(scores, top, start))

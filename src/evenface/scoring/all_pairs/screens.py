@@ -1,0 +1,195 @@
+"""Two screens that cost less than the float32 product, and the choice among the three for each job.
+
+Every screen bounds its own error, so the choice changes the work and never a count.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from threading import Lock
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenface.core.arrays import Floats, Ints
+from evenface.scoring.all_pairs import integers
+from evenface.scoring.all_pairs.integers import FULL, Kernel
+from evenface.scoring.all_pairs.sketch import Sketch, Sketches, leading_axes
+from evenface.scoring.all_pairs.tiles import Job, NumpyTile, PlacedTile, Tiles, corners, products
+from evenface.scoring.similarity import Scorer
+
+Range = tuple[np.float32, np.float32]
+
+# With fewer, preparing a screen costs more than it saves.
+FEWEST_FACES, FEWEST_PAIRS = 10_000, 2**19
+_AXES_SAMPLE, _JOB_SAMPLE = 2048, 96
+KEPT_BYTES = 350_000_000
+# Costs, counted in multiplications of the float32 product. A term of the integer product, at full and at
+# narrow range; a term of one pair's own product, in float32 and exactly; and a term of a sketch.
+_FULL_TERM, _NARROW_TERM, _LONE_TERM, _EXACT_TERM, _SKETCH_TERM = 0.28, 0.6, 20, 50, 3
+# What either screen adds for every pair, and the integers for each that reaches the lowest range.
+_LOOKING, _LISTING = 20, 2000
+
+
+class LeadingTile(NumpyTile):
+    """Products of the coordinates alone. Only a pair within its own margin of a range is inside it."""
+
+    def __init__(self, scores: Floats, sketches: Sketches, top: int, start: int) -> None:
+        super().__init__(scores)
+        self._sketches, self._top, self._start = sketches, top, start
+
+    def _around(self, low: np.float32, high: np.float32) -> tuple[NDArray[Any], Ints]:
+        above, near = super()._around(low - self._sketches.widest, high + self._sketches.widest)
+        (rows, columns), scores = self._cells(near), self._scores.take(near)
+        margins = self._sketches.margins(rows + self._top, columns + self._start)
+        over = scores - margins > high
+        if above.ndim == 1:
+            above = np.append(above, near[over])
+        else:
+            above.put(near[over], True)
+        return above, near[~over & (scores + margins >= low)]
+
+
+class ListedTile(PlacedTile):
+    """The few pairs that may reach a job's lowest range, each with the least and most that it can score."""
+
+    def __init__(self, shape: tuple[int, int], places: Ints, least: Floats, most: Floats) -> None:
+        self._shape, self._places, self._least, self._most = shape, places, least, most
+
+    def _around(self, low: np.float32, high: np.float32) -> tuple[Ints, Ints]:
+        over = self._least > high
+        return self._places.compress(over), self._places.compress(~over & (self._most >= low))
+
+
+def leading_tiles(job: Job, sketches: Sketches, size: int) -> Tiles:
+    for top, start, scores in products(job, sketches.left.coordinates, sketches.right.coordinates, size):
+        yield top, start, LeadingTile(job.blanked(scores, top, start), sketches, top, start)
+
+
+def integer_tiles(job: Job, sketches: Sketches, size: int, kernel: Kernel, ranges: Sequence[Range]) -> Tiles:
+    """A tile is a band of rows. A pair whose margin spans the end of a range gets its float32 product."""
+    ours, theirs = sketches.left.as_rows, sketches.right.as_columns
+    by_row, by_column = sketches.integer_margins()
+    ends, width = np.unique(ranges), len(by_column)
+    with np.errstate(over="ignore"):
+        lowest = ((ends[0] - by_row - by_column.max()) / ours.scale)[:, None]
+    strips = {
+        start: np.ascontiguousarray(theirs.integers[:, start : start + size])
+        for start in range(0, width, size)
+    }
+    for top, starts in corners(job, size):
+        down = slice(top, top + size)
+        found: list[tuple[Any, Any, Any]] = []
+        for start in starts:
+            product = kernel.multiply(ours.integers[down], strips[start], theirs.scale[start : start + size])
+            places = _reaching(product, lowest[down])
+            rows = places // product.shape[1]
+            found.append((rows + top, places - rows * product.shape[1] + start, product.take(places)))
+        rows, columns, scores = (np.concatenate(part) for part in zip(*found, strict=True))
+        scores, margins = scores * ours.scale.take(rows), by_row.take(rows) + by_column.take(columns)
+        kept = np.flatnonzero((scores + margins >= ends[0]) & job.counts(rows, columns))
+        rows, columns, scores, margins = (each.take(kept) for each in (rows, columns, scores, margins))
+        close = np.flatnonzero(_close(scores, margins, ends))
+        pairs: tuple[Any, Any] = rows.take(close), columns.take(close)
+        scores[close], margins[close] = sketches.products(*pairs), sketches.margins(*pairs)
+        shape, places = (len(lowest[down]), width), (rows - top) * width + columns
+        yield top, 0, ListedTile(shape, places, scores - margins, scores + margins)
+
+
+def _reaching(product: Floats, lowest: Floats) -> Ints:
+    with np.errstate():  # which restores the size. With a buffer longer than a row, NumPy copies `lowest` out
+        np.setbufsize(256)
+        return np.flatnonzero(product >= lowest)
+
+
+def _close(scores: Floats, margins: Floats | float, ends: Floats) -> NDArray[np.bool_]:
+    close = np.zeros(scores.shape, bool)
+    for end in ends:
+        close |= np.abs(scores - end) <= margins
+    return close
+
+
+class Screens:
+    """What one process has prepared for one scorer. The sketches of the latest runs of faces are kept."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        found = np.flatnonzero(~np.isnan(scorer.squares))
+        sample = scorer.block(_spread(found, _AXES_SAMPLE))
+        self._scorer, self._alike = scorer, scorer.metric == "cosine"  # whose two factors are the same
+        sides = [sample.factor(left=left) for left in (True, False)[: 2 - self._alike]]
+        self._axes = leading_axes(np.vstack(sides))
+        self._kernel = integers.kernel(self._axes.shape[1])
+        self._most = self._kernel.most if self._kernel else FULL
+        self._room = KEPT_BYTES // (6 * self._axes.shape[1])  # a float and two bytes for each axis
+        self._kept: dict[tuple[bytes, bool], tuple[Lock, list[Sketch]]] = {}
+        self._lock = Lock()
+        typical = Sketches(*(Sketch.of(_spread(sides[side]), self._axes, self._most) for side in (0, -1)))
+        self._margin = typical.margins(*[np.arange(len(typical.left.rest))] * 2).mean()
+        self._integer_margin = sum(part.mean() for part in typical.integer_margins())
+
+    def tiles(self, job: Job, size: int, ranges: Sequence[Range]) -> Tiles | None:
+        """By the cheaper screen, or None if the float32 product is cheaper still."""
+        plain, leading, integer = self.costs(job, ranges)
+        if plain <= min(leading, integer):
+            return None
+        sketches = Sketches(
+            self._sketch(job.left.rows, True), self._sketch((job.right or job.left).rows, self._alike)
+        )
+        if self._kernel is None or leading <= integer:
+            return leading_tiles(job, sketches, size)
+        return integer_tiles(job, sketches, size, self._kernel, ranges)
+
+    def costs(self, job: Job, ranges: Sequence[Range]) -> tuple[float, float, float]:
+        """Of a pair in float32, on the leading axes and in integers, as a few of the faces show them."""
+        (terms, axes), ends, theirs = self._axes.shape, np.unique(ranges), (job.right or job.left).rows
+        left, right = (self._scorer.block(_spread(rows)) for rows in (job.left.rows, theirs[::-1]))
+        scores = left.factor(left=True) @ right.factor(left=False).T
+        either = _LOOKING + _close(scores, self._margin, ends).mean() * _EXACT_TERM * terms
+        # A sketch that other jobs will use too is not charged to this one.
+        if job.right is None or len(self._scorer.squares) > self._room:
+            either += (
+                ((theirs.tobytes(), self._alike) not in self._kept)
+                * _SKETCH_TERM
+                * terms
+                * axes
+                * len(theirs)
+                / job.pairs
+            )
+        integer = np.inf
+        if self._kernel is not None:
+            integer = axes * (_FULL_TERM if self._most == FULL else _NARROW_TERM)
+            integer += (scores >= ends[0] - self._integer_margin).mean() * _LISTING
+            integer += _close(scores, self._integer_margin, ends).mean() * _LONE_TERM * axes
+        return terms, axes + either, integer + either
+
+    def _sketch(self, rows: Ints, left: bool) -> Sketch:
+        """Threads that want the same one wait for the first to make it."""
+        key = rows.tobytes(), left
+        with self._lock:
+            self._kept[key] = lock, made = self._kept.pop(key, (Lock(), []))
+            while sum(len(each) for each, _ in self._kept) > self._room * rows.itemsize:
+                del self._kept[next(iter(self._kept))]
+        with lock:
+            if not made:
+                made.append(Sketch.of(self._scorer.block(rows).factor(left=left), self._axes, self._most))
+        return made[0]
+
+
+def _spread(rows: NDArray[Any], most: int = _JOB_SAMPLE) -> NDArray[Any]:
+    return rows[:: len(rows) // most + 1]
+
+
+_prepared: WeakKeyDictionary[Scorer, Screens] = WeakKeyDictionary()
+_preparing = Lock()
+
+
+def cheaper_tiles(scorer: Scorer, job: Job, size: int, ranges: Sequence[Range]) -> Tiles | None:
+    """Tiles that answer for these ranges alone. None where the float32 product should."""
+    small = len(scorer.squares) < FEWEST_FACES or job.pairs < FEWEST_PAIRS
+    if small or scorer.adjustment is not None or not ranges:
+        return None
+    with _preparing:
+        if scorer not in _prepared:
+            _prepared[scorer] = Screens(replace(scorer))  # a copy, or the entry would keep its own key alive
+    return _prepared[scorer].tiles(job, size, ranges)
