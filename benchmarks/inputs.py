@@ -62,3 +62,9 @@ def embeddings(path: Path, faces: int, photos: int = 25) -> None:
     vectors = (centres + quality * rng.standard_normal((faces, 512), np.float32)) * scale
     np.save(path, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
     pl.DataFrame({"person": person, "group": pl.Series(GROUPS)[group]}).write_csv(path.with_suffix(".csv"))
+
+
+def regrouped(path: Path, faces: int, groups: int, photos: int) -> None:
+    """Another faces table for `embeddings`, with the same people dealt into this many groups."""
+    table = pl.DataFrame({"person": np.arange(faces) // photos})
+    table.with_columns(group=pl.format("g{}", pl.col("person") % groups)).write_csv(path)

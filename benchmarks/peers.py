@@ -46,7 +46,7 @@ def product(path, side=2048):
     """The float32 product of the upper triangle, and nothing done with it. Prints its own time."""
     import time
 
-    x, out = np.load(path), np.empty((side, side), np.float32)
+    x, out = np.load(path).astype(np.float32, copy=False), np.empty((side, side), np.float32)
     start = time.perf_counter()
     for top in range(0, len(x), side):
         for left in range(top, len(x), side):

@@ -1,13 +1,15 @@
-"""Times evenface and its peers as whole processes in one run, on simulated inputs.
+"""Times evenface and its peers as whole processes in one run, and prints their ratios.
 
-    python -m benchmarks.speed FOLDER [--only table large-table 20k 100k 100k-hard help] [--repeats 3]
+    python -m benchmarks.speed FOLDER [--only SECTION ...] [--repeats 3] [--faces 100000]
 
-FOLDER gets the inputs (2 GB) and the peers' environment, and is reused. Times are the least of the repeats;
-the bare product's excludes its start and its reading.
+FOLDER gets the simulated inputs and the peers' environment, and is reused. The real embeddings are read from
+EVENFACE_DATA, or ../shared/data. A time is the least of the repeats, and slow work is run once. The bare
+product's time leaves out its start and its reading.
 """
 
 import argparse
 import os
+import platform
 import subprocess
 import sys
 import time
@@ -20,6 +22,20 @@ import polars as pl
 from benchmarks.tables import markdown
 
 PEERS = Path(__file__).with_name("peers.py")
+DATA = Path(os.environ.get("EVENFACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+RARE, EVERY = ["--fmr", 1e-3, "--fmr", 1e-4, "--fmr", 1e-6], ["--impostors", "all"]
+# No program can hide VNNI from onnxruntime, so two runs bracket a processor without it. The first has its
+# wider margins but this processor's kernel. The second has no integer product, as if that gained nothing.
+KERNELS = {
+    "narrow integers": "integers.Kernel(integers.onnx_multiply(), integers.NARROW)",
+    "no integers": "None",
+}
+WITH_KERNEL = """
+from evenface.cli.app import main
+from evenface.scoring.all_pairs import integers
+integers.kernel = lambda terms: {}
+main()
+"""
 Row = tuple[str, "Run", str, "Run | None"]
 
 
@@ -31,8 +47,9 @@ class Run:
 
 
 class Bench:
-    def __init__(self, folder: Path, repeats: int) -> None:
-        self.folder, self.repeats = folder, repeats
+    def __init__(self, folder: Path, repeats: int, faces: int) -> None:
+        self.folder, self.repeats, self.faces = folder, repeats, faces
+        self._products: dict[Path, Run] = {}
         folder.mkdir(parents=True, exist_ok=True)
 
     def time(self, *command: object, once: bool = False) -> Run:
@@ -49,8 +66,10 @@ class Bench:
             runs.append(Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output))
         return min(runs, key=lambda run: run.seconds)
 
-    def ours(self, *arguments: object, once: bool = False) -> Run:
-        return self.time(Path(sys.executable).with_name("evenface"), *arguments, once=once)
+    def ours(self, *arguments: object, once: bool = False, kernel: str | None = None) -> Run:
+        if kernel is None:
+            return self.time(Path(sys.executable).with_name("evenface"), *arguments, once=once)
+        return self.time(sys.executable, "-c", WITH_KERNEL.format(KERNELS[kernel]), *arguments, once=once)
 
     def peer(self, *arguments: object, once: bool = False) -> Run:
         python = self.folder / "peers" / "bin" / "python"
@@ -62,15 +81,17 @@ class Bench:
         return self.time(python, PEERS, *arguments, once=once)
 
     def product(self, path: Path, once: bool = False) -> Run:
-        run = self.time(sys.executable, PEERS, "product", path, once=once)
-        return Run(float(run.output), run.peak_mb, b"")
+        if path not in self._products:
+            run = self.time(sys.executable, PEERS, "product", path, once=once)
+            self._products[path] = Run(float(run.output), run.peak_mb, b"")
+        return self._products[path]
 
-    def input(self, name: str, maker: str, size: int) -> Path:
+    def input(self, name: str, maker: str, *sizes: int) -> Path:
         """Made in another process, since a child's peak memory starts from its parent's."""
         path = self.folder / name
         if not path.exists():
             code = (
-                f"import sys, pathlib, benchmarks.inputs as m; m.{maker}(pathlib.Path(sys.argv[1]), {size})"
+                f"import sys, pathlib, benchmarks.inputs as m; m.{maker}(pathlib.Path(sys.argv[1]), *{sizes})"
             )
             subprocess.run([sys.executable, "-c", code, path], check=True)
         return path
@@ -84,9 +105,13 @@ def table(bench: Bench) -> Iterator[Row]:
         "score-analysis, no intervals",
         bench.peer("points", path),
     )
+
+
+def report(bench: Bench) -> Iterator[Row]:
+    path = bench.input("pairs.csv", "pair_table", 1)
     peer = bench.peer("bootstrap", path, bench.folder / "det.png", once=True)
     yield (
-        "The same to report.html",
+        "921,379 pairs to report.html",
         bench.ours("audit", path, "-o", bench.folder / "out"),
         "score-analysis, 200 draws and a plot",
         peer,
@@ -103,40 +128,82 @@ def large_table(bench: Bench) -> Iterator[Row]:
     )
 
 
-def all_pairs(bench: Bench, faces: int, cases: dict[str, list[object]]) -> Iterator[Row]:
+def simulated(bench: Bench, name: str, *flags: object, faces: int = 0, kernel: str | None = None) -> Row:
+    faces = faces or bench.faces
     path, once = bench.input(f"faces-{faces}.npy", "embeddings", faces), faces > 50_000
-    bare = bench.product(path, once)
-    for name, flags in cases.items():
-        ours = bench.ours("audit", path, "--faces", path.with_suffix(".csv"), "--json", *flags, once=once)
-        yield f"All pairs of {faces:,} × 512, {name}", ours, "the bare product", bare
+    ours = bench.ours(
+        "audit", path, "--faces", path.with_suffix(".csv"), "--json", *flags, once=once, kernel=kernel
+    )
+    return f"All pairs of {faces:,} × 512, {name}", ours, "the bare product", bench.product(path, once)
 
 
-RARE = ["--fmr", 1e-3, "--fmr", 1e-4, "--fmr", 1e-6]
-CASES = {
+def real(bench: Bench) -> Iterator[Row]:
+    for name, file in (("FaceNet, 20,000 × 512", "facenet.npy"), ("SFace, 20,000 × 128", "sface.npy")):
+        path = DATA / "bfw" / file
+        if not path.exists():
+            print(f"{path} is missing, so its rows are left out.", file=sys.stderr)
+            continue
+        for how, flags in (("rare targets", RARE), ("rare targets, all impostors", RARE + EVERY)):
+            ours = bench.ours("audit", path, "--faces", path.with_name("faces.csv"), "--json", *flags)
+            yield f"BFW's {name}, {how}", ours, "the bare product", bench.product(path)
+
+
+def groups(bench: Bench) -> Iterator[Row]:
+    path = bench.input("few-photos.npy", "embeddings", 3000, 4)
+    tables = {
+        count: bench.input(f"groups-{count}.csv", "regrouped", 3000, count, 4) for count in (8, 64, 256)
+    }
+    runs = {
+        count: bench.ours("audit", path, "--faces", faces, "--json", *EVERY)
+        for count, faces in tables.items()
+    }
+    for count in (64, 256):
+        yield (
+            f"All pairs of 3,000 × 512 in {count} groups, all impostors",
+            runs[count],
+            "our time for 8",
+            runs[8],
+        )
+
+
+SECTIONS = {
+    "rare": lambda bench: [simulated(bench, "rare targets", *RARE)],
+    "no-vnni": lambda bench: (
+        simulated(bench, f"rare targets, {each}", *RARE, kernel=each) for each in KERNELS
+    ),
+    "all-impostors": lambda bench: [simulated(bench, "rare targets, all impostors", *RARE, *EVERY)],
+    "real": real,
+    "groups": groups,
     "table": table,
-    "large-table": large_table,
-    "20k": lambda bench: all_pairs(bench, 20_000, {"default targets": []}),
-    "100k": lambda bench: all_pairs(bench, 100_000, {"FMR 1e-3, 1e-4, 1e-6": RARE, "default targets": []}),
-    "100k-hard": lambda bench: all_pairs(
-        bench,
-        100_000,
-        {
-            "rare targets, all impostors": [*RARE, "--impostors", "all"],
-            "default targets, all impostors": ["--impostors", "all"],
-        },
+    "report": report,
+    "loose": lambda bench: (
+        simulated(bench, "default targets", faces=faces) for faces in (bench.faces // 5, 0)
     ),
     "help": lambda bench: [("`--help`", bench.ours("--help"), "", None)],
 }
+ON_REQUEST = {
+    "large-table": large_table,
+    "loose-all-impostors": lambda bench: [simulated(bench, "default targets, all impostors", *EVERY)],
+}
+
+
+def processor() -> str:
+    """On Linux, with whether it has VNNI."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    about = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    name = next((line.split(": ")[1] for line in about.splitlines() if line.startswith("model name")), None)
+    vnni = f", {'with' if '_vnni' in about else 'without'} VNNI" if name else ""
+    return f"{name or platform.processor() or platform.machine()}{vnni}; cores used: {cores}"
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--only", nargs="+", choices=CASES, default=[case for case in CASES if case != "100k-hard"]
-    )
+    parser.add_argument("--only", nargs="+", choices=SECTIONS | ON_REQUEST, default=list(SECTIONS))
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--faces", type=int, default=100_000)
     options = parser.parse_args()
-    bench = Bench(options.folder, options.repeats)
+    bench = Bench(options.folder, options.repeats, options.faces)
     rows = [
         {
             "Work": work,
@@ -145,7 +212,8 @@ if __name__ == "__main__":
             "Beside": peer and f"{name}: {peer.seconds:.2f} s, {peer.peak_mb:,.0f} MB",
             "Ours / theirs": peer and f"{ours.seconds / peer.seconds:.2f}",
         }
-        for case in options.only
-        for work, ours, name, peer in CASES[case](bench)
+        for section in options.only
+        for work, ours, name, peer in (SECTIONS | ON_REQUEST)[section](bench)
     ]
+    print(f"{processor()}. Rare targets are FMR 1e-3, 1e-4 and 1e-6.\n")
     print(markdown(pl.DataFrame(rows)))

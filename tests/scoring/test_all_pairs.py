@@ -14,6 +14,7 @@ from evenface.core.plain import plain
 from evenface.metrics.criteria import Criteria
 from evenface.read.inputs import read_embedded
 from evenface.scoring.all_pairs import impostors as all_pairs
+from evenface.scoring.all_pairs import layout
 from evenface.scoring.all_pairs.impostors import Budget
 from evenface.scoring.all_pairs.passes import Tiling
 from evenface.scoring.all_pairs.runner import PassRunner
@@ -242,15 +243,25 @@ def test_the_whole_result_is_the_same_through_any_screen(screen, kind, impostors
 
 @pytest.mark.parametrize("budget", [Budget(), TIGHT], ids=["listed", "counted"])
 @pytest.mark.parametrize(("kind", "impostors"), [("smooth", "within"), ("smooth", "all"), ("binary", "all")])
-def test_many_small_groups_are_scored_together(kind, impostors, budget):
-    vectors, faces = oracle.population(2, people=60, groups=26, kind=kind)
-    criteria, jobs = Criteria((0.3, 0.01), (0.25,), impostors), []
-
-    def counting(work, scorer, given):
-        return ((jobs.append(job) or job, work(scorer, job)) for job in given)
-
-    (part,) = read_embedded(vectors, faces, ()).parts
-    scoring = Scoring(pass_runner=PassRunner(counting), budget=budget)
-    system = audit_embedded(part, Auditor(criteria), scoring)[0].system
+def test_many_small_groups_are_scored_together(kind, impostors, budget, monkeypatch):
+    monkeypatch.setattr(layout, "MANY_GROUP_PAIRS", 0)
+    monkeypatch.setattr(Tiling, "open", None)  # which only a job of one group pair calls
+    vectors, faces = oracle.population(2, people=40, groups=5, kind=kind)
+    system = measured(vectors, faces, Criteria((0.3, 0.01), (0.25,), impostors), tile=50, budget=budget)
     assert_equals_full_matrix(system, oracle.all_pairs(vectors, faces), impostors)
-    assert len(jobs) < 20
+
+
+@pytest.mark.parametrize("roles", [None, "role"])
+def test_roles_and_strata_count_the_same_in_shared_jobs(roles, monkeypatch):
+    vectors, faces = oracle.population(2, people=30, groups=3)
+    rng = np.random.default_rng(0)
+    role, camera = (rng.choice(values, len(faces)) for values in (["probe", "reference"], ["x", "y"]))
+    options = {"faces": faces.with_columns(role=role, camera=camera), "roles": roles, "adjust": "camera"}
+    apart = evenface.audit(vectors, fmr=0.1, **options).systems[0].operating_points
+    monkeypatch.setattr(layout, "MANY_GROUP_PAIRS", 0)
+    monkeypatch.setattr(Tiling, "open", None)
+    together = evenface.audit(vectors, fmr=0.1, **options).systems[0].operating_points
+    assert (together[0].groups, together[0].adjusted) == (apart[0].groups, apart[0].adjusted)
+    assert [[rate.errors for rate in row.values()] for row in together[0].fmr_matrix.values()] == [
+        [rate.errors for rate in row.values()] for row in apart[0].fmr_matrix.values()
+    ]

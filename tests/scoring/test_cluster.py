@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import sys
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ import evenface
 from evenface.scoring.all_pairs import cluster as cluster_module
 from evenface.scoring.all_pairs import passes, screens
 from tests import oracle
+from tests.scoring.kernels import forced
 
 
 @pytest.fixture(scope="module")
@@ -49,19 +49,26 @@ def test_the_json_equals_the_local_runs(cluster, files, source, monkeypatch):
     )
 
 
-def test_workers_screen_a_large_audit_and_pack_many_groups_to_the_same_json(cluster, monkeypatch):
-    monkeypatch.setattr(screens, "FEWEST_FACES", np.inf)  # in this process alone
-    vectors = np.random.default_rng(0).standard_normal((10_000, 128), np.float32)
-    for faces, groups in ((10_000, 4), (200, 25)):
-        person = np.arange(faces) // 2
-        options = {"faces": pl.DataFrame({"person": person, "group": person % groups}), "fmr": 1e-4}
-        local, remote = (
-            evenface.audit(vectors[:faces], scheduler=scheduler, **options).to_json()
-            for scheduler in (None, cluster.scheduler_address)
-        )
-        assert remote == local
+@pytest.mark.parametrize("groups", [2, 45])
+def test_workers_that_screen_in_integers_or_pack_small_groups_give_the_same_json(cluster, groups):
+    vectors, faces = oracle.population(0, people=60, groups=groups)
+    local = evenface.audit(vectors, faces=faces, fmr=0.01).to_json()
+
+    def force(dask_worker):
+        dask_worker.forced = forced("integers")
+        dask_worker.forced.__enter__()
+
+    def release(dask_worker):
+        screened = len(screens._prepared)
+        screens._prepared[None] = None  # this worker may have had no job
+        dask_worker.forced.__exit__(None, None, None)
+        return screened
+
     with Client(cluster, set_as_default=False) as client:
-        assert any(client.run(lambda: "onnxruntime" in sys.modules).values())
+        client.run(force)
+        remote = evenface.audit(vectors, faces=faces, fmr=0.01, scheduler=cluster.scheduler_address)
+        assert any(client.run(release).values()) == (groups == 2)
+    assert remote.to_json() == local
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, files, monkeypatch):

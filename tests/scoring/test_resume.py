@@ -77,7 +77,7 @@ def test_a_run_may_resume_with_another_screen(tmp_path, run, jobs_done):
 
 
 def test_a_run_of_many_small_groups_resumes(tmp_path, monkeypatch):
-    vectors, faces = oracle.population(0, people=75, groups=25)
+    vectors, faces = oracle.population(0, people=60, groups=45)
     np.save(tmp_path / "e.npy", vectors)
     faces.write_csv(tmp_path / "f.csv")
     whole = audit(tmp_path)
