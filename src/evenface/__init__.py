@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from evenface.auditing.audit_result import AuditResult as AuditResult
     from evenface.auditing.check import CheckResult as CheckResult
     from evenface.auditing.check import check as check
+    from evenface.auditing.planning.plan import PlanResult as PlanResult
+    from evenface.auditing.planning.plan import plan as plan
     from evenface.auditing.result import Gate as Gate
     from evenface.auditing.result import GateCheck as GateCheck
     from evenface.comparison.compare import CompareResult as CompareResult
@@ -57,6 +59,7 @@ _PUBLIC = {
     "auditing.audit": "audit",
     "auditing.audit_result": "AuditResult",
     "auditing.check": "CheckResult check",
+    "auditing.planning.plan": "PlanResult plan",
     "auditing.result": "Gate GateCheck",
     "comparison.compare": "CompareResult compare",
     "core.estimates": "Estimate Finding Rate",

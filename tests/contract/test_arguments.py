@@ -32,6 +32,7 @@ def good(tmp_path_factory):
         "forget": {"gallery": gallery, "person": "nobody"},
         "embed": {"photos": np.zeros((8, 8, 3), np.uint8)},
         "demo": {},
+        "plan": {"faces": FACES, "gate": "fnmr<=0.5", "threshold": 0.4},
         "dataset_review": {"project": gallery.parent, "status": True},
         "dataset_build": {"source": FACES, "people_per_group": 4, "faces_per_person": 2},
         "dataset_propose": {"source": X, "faces": FACES, "preset": "bfw"},
@@ -40,7 +41,7 @@ def good(tmp_path_factory):
 
 @pytest.mark.parametrize("name", sorted(VERBS))
 def test_a_wrong_value_of_any_keyword_is_bad_input(name, good):
-    inputs, faults = [X] if name in ("audit", "check") else [], []
+    inputs, faults = [X] if name in ("audit", "check", "plan") else [], []
     for keyword, parameter in inspect.signature(VERBS[name]).parameters.items():
         negative = {"negative": -1} if parameter.annotation in (int, int | None, bool, bool | None) else {}
         for label, value in (WRONG | negative).items():

@@ -34,6 +34,7 @@ def make_results(folder):
     options = {"faces": faces, "group": "gender", "fmr": 0.05}
     yield evenface.audit(x, x[:, :64], **options, gate="fnmr<=0.5", identification=True)
     yield evenface.check(x, faces=faces)
+    yield evenface.plan(faces=faces, group="gender", gate="fnmr<=0.2", expect="fnmr=0.1", calls=100)
     yield evenface.probe(x, faces=faces, group="gender")
     yield evenface.compare(x, **options, method="leace")
     yield evenface.apply(fitted, x)

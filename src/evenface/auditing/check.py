@@ -13,7 +13,7 @@ from evenface.core.arguments import verb
 from evenface.core.estimates import Finding
 from evenface.core.provenance import provenance
 from evenface.metrics.criteria import DEFAULT_TARGETS
-from evenface.metrics.support import FEWEST_ERRORS
+from evenface.metrics.support import FEWEST_ERRORS, other_ways
 from evenface.read.options import ALWAYS_RECORDED, Codes, Names, ReadOptions, Roles, Source
 from evenface.render import words
 from evenface.render.result import Result
@@ -177,5 +177,6 @@ def _too_few_errors(part: Contents) -> Iterator[Finding]:
             "warning",
             f"Fewer than {FEWEST_ERRORS} false matches are expected at FMR {min(targets):g} in "
             f"{words.listing(thin)}. With {words.plural(trials[fewest], 'impostor pair')}, {fewest} cannot "
-            f"support FMR {max(targets):g} or below; that takes {needed:,} or more.",
+            f"support FMR {max(targets):g} or below; that takes {needed:,} or more. "
+            f"{other_ways(all_pairs=part.pairs == 'all')}",
         )

@@ -44,7 +44,7 @@ def _root(
 
 # Each is the function `command` in the file of its name.
 _COMMANDS = (
-    "demo", "check", "audit", "probe", "compare", "fit", "apply", "export",
+    "demo", "plan", "check", "audit", "probe", "compare", "fit", "apply", "export",
     "embed", "enroll", "verify", "identify", "forget",
 )  # fmt: skip
 

@@ -57,7 +57,7 @@ def findings(
     error_rates: ErrorRates, points: Sequence[OperatingPoint], criteria: Criteria, system: str
 ) -> Iterator[Finding]:
     for point in points:
-        yield from _too_few_errors(point, system)
+        yield from _too_few_errors(point, system, all_pairs=error_rates.trials.all_pairs)
     trials = error_rates.impostors.trials
     if criteria.targets and len(trials) > 2 and (share := trials[1:].max() / trials[0]) > 2 / 3:
         yield Finding(
@@ -72,7 +72,15 @@ def findings(
         yield from _threshold_on_all_impostors(error_rates, points[lead], system)
 
 
-def _too_few_errors(point: OperatingPoint, system: str) -> Iterator[Finding]:
+def other_ways(*, all_pairs: bool) -> str:
+    """To a larger test, besides more people."""
+    more = (
+        "faces of the same people may do" if all_pairs else "pairs of the same people may do, often for free"
+    )
+    return f"More {more}: ask `evenface plan`."
+
+
+def _too_few_errors(point: OperatingPoint, system: str, *, all_pairs: bool) -> Iterator[Finding]:
     need = point.support
     if need and need.impostor_pairs_needed:
         where = "overall" if not need.supported else f"in {_some(need.unsupported_groups)}"
@@ -84,7 +92,7 @@ def _too_few_errors(point: OperatingPoint, system: str) -> Iterator[Finding]:
             "warning",
             f"The data cannot support FMR {point.target_fmr:g} {where}: too few false matches are expected, "
             f"or from too few people. To measure it{' in each group' * bool(point.groups)} would take about "
-            f"{need.impostor_pairs_needed:,} impostor pairs{people}.",
+            f"{need.impostor_pairs_needed:,} impostor pairs{people}. {other_ways(all_pairs=all_pairs)}",
         )
     subsets: dict[str, Rates] = {**point.groups} or {"the data": point.overall}
     at = f"threshold {point.threshold:g}" if need is None else f"FMR {point.target_fmr:g}"

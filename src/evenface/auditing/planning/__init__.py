@@ -1,0 +1,1 @@
+"""`plan`: how large a test must be for its gate to pass."""
