@@ -144,7 +144,8 @@ def real(bench: Bench) -> Iterator[Row]:
             print(f"{path} is missing, so its rows are left out.", file=sys.stderr)
             continue
         for how, flags in (("rare targets", RARE), ("rare targets, all impostors", RARE + EVERY)):
-            ours = bench.ours("audit", path, "--faces", path.with_name("faces.csv"), "--json", *flags)
+            faces = "--faces", path.with_name("faces.csv"), "--group", "gender", "--group", "ethnicity"
+            ours = bench.ours("audit", path, *faces, "--json", *flags)
             yield f"BFW's {name}, {how}", ours, "the bare product", bench.product(path)
 
 

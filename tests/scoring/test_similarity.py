@@ -102,6 +102,21 @@ def test_one_face_against_many_copies_of_another():
     assert_allclose(scorer.block(np.arange(1)).exact(scorer.block(np.arange(1, 4)), zeros, zeros + 2), 0.6)
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f4", "f8"])
+@pytest.mark.parametrize("order", "CF")
+def test_a_score_does_not_depend_on_how_its_vectors_are_stored_or_fetched(dtype, order):
+    vectors = np.random.default_rng(0).standard_normal((40, 37)).astype(np.float16)
+    stored = vectors.astype(dtype, order=order)
+    scorer, rows = Scorer.of(stored), np.arange(40)[::-1]
+    expected = Scorer.of(vectors.astype(float)).pairs(np.stack([rows, rows[::-1]], axis=1))
+    for count in (9, 10):
+        block, first = scorer.block(rows), np.arange(count)
+        block.factor(left=True)
+        assert block.exact(block, first, 39 - first).tolist() == expected[:count].tolist()
+        assert ("vectors" in vars(block)) == (order == "F" or (dtype, count) == ("f2", 10))
+    assert (stored == vectors).all()
+
+
 def test_half_floats_are_screened_in_float32():
     vectors = np.random.default_rng(0).standard_normal((9, 5)).astype(np.float16)
     scorer = Scorer.of(vectors)

@@ -3,13 +3,19 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from evenface.stats.person_counts import PairIndex, PersonIndex, compact
+from evenface.stats.person_counts import PairIndex, PersonIndex, compact, spans
 
 
 @pytest.mark.parametrize("scale", [1, 10**9])
 def test_compact_keeps_shape_and_order(scale):
     distinct, place = compact(np.array([[7, 0], [3, 7]]) * scale)
     assert (distinct.tolist(), place.tolist()) == ([0, 3 * scale, 7 * scale], [[2, 0], [1, 2]])
+
+
+def test_spans_are_ranges_end_to_end():
+    starts, sizes = np.array([7, 9, 2]), np.array([2, 0, 3])
+    assert spans(starts, sizes).tolist() == [7, 8, 2, 3, 4]
+    assert spans(starts, sizes, np.array([3, 1, 2])).tolist() == [7, 10, 2, 4, 6]
 
 
 def test_counts_by_person_equal_counting_by_hand():

@@ -91,6 +91,14 @@ def test_rankings_by_cell_and_block_leave_out_unscored_pairs():
     assert (later.scores.tolist(), later.total) == ([1, 3], 4)
 
 
+@pytest.mark.parametrize("count", [3, 500])
+def test_any_set_of_group_pairs_is_cut_in_order_of_score(count):
+    rng = np.random.default_rng(0)
+    scores, group_pair, chosen = rng.random(900), rng.integers(count, size=900), np.arange(count) % 3 != 1
+    found = SortedByGroupPair(scores, group_pair, group_pair).of(chosen)
+    assert found.scores.tolist() == sorted(scores[chosen[group_pair]])
+
+
 def test_scores_of_any_type_are_sorted_as_float64():
     found = SortedScores.of(np.float32([2, 1]))
     assert (found.scores.tolist(), found.scores.dtype, found.at_least(2).dtype) == ([1, 2], float, float)

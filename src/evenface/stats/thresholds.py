@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.stats.person_counts import spans
+
+_FEW_GROUP_PAIRS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,9 +164,18 @@ class SortedByGroupPair:
 
     def of(self, group_pairs: Bools) -> SortedScores:
         if (key := group_pairs.tobytes()) not in self._cut:
-            self._cut[key] = (
-                self._all
-                if group_pairs.all()
-                else self._all.take(np.flatnonzero(group_pairs.take(self._group_pair)))
-            )
+            self._cut[key] = self._all if group_pairs.all() else self._all.take(self._places(group_pairs))
         return self._cut[key]
+
+    def _places(self, group_pairs: Bools) -> Ints:
+        """Among many group pairs, each cut is too small a part to be worth a look at every score."""
+        if len(group_pairs) <= _FEW_GROUP_PAIRS:
+            return np.flatnonzero(group_pairs.take(self._group_pair))
+        (order, ascending), chosen = self._by_group_pair, np.flatnonzero(group_pairs)
+        starts, ends = ascending.searchsorted(np.array([chosen, chosen + 1], ascending.dtype))
+        return np.sort(order.take(spans(starts, ends - starts)))
+
+    @cached_property
+    def _by_group_pair(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self._group_pair)
+        return order, self._group_pair.take(order).astype(np.int32)
