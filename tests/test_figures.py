@@ -167,6 +167,36 @@ def test_a_plot_shows_the_figures_of_the_chosen_system_point_and_groups():
         ]
 
 
+def test_a_certified_point_is_chosen_by_its_limit():
+    result = audited(pairs({"a": 0.1, "b": 0}), fmr=0.01, certify=[0.2, 0.3])
+    for point in result.systems[0].operating_points:
+        choice = {"certify": point.certified_fmr} if point.certified_fmr else {"fmr": point.target_fmr}
+        assert result.plot("fmr", **choice).axes[0].lines[1].get_xdata()[1] == point.overall.fmr.value
+    with pytest.raises(evenface.InputError, match="Give one"):
+        result.plot("fmr", fmr=0.01, certify=0.2)
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda table: table.drop("group1", "group2"), {}),
+        (lambda table: table, {"fmr": 1e-9}),
+        (lambda table: table, {"threshold": 9}),
+        (lambda table: table.with_columns(pl.col("model") * 1e9 + 1e12), {}),
+        (lambda table: table.with_columns(pl.col("model") * 1e-7), {}),
+        (lambda table: table.with_columns(model=(pl.col("person1") == pl.col("person2")) * 1.0), {}),
+    ],
+    ids=["no groups", "too strict", "no match", "huge scores", "tiny scores", "no errors"],
+)
+def test_an_odd_audit_draws_all_that_it_lists(change, options):
+    result = audited(change(pairs({"a": 0.1, "b": 0}, impostors=300)), **options)
+    assert result.plots()
+    for name in result.plots():
+        figure = result.plot(name)
+        assert figure_faults(figure) == [], name
+        assert not re.search(r"None|nan|none|\de[+-]\d", " ".join(written(figure))), name
+
+
 def test_a_det_curve_is_the_counts_of_the_json():
     curve = uneven().systems[0].curves.groups["high"]
     counts = zip(curve.false_matches, curve.false_non_matches, strict=True)
@@ -205,7 +235,7 @@ def test_groups_are_in_words_and_simulated_data_says_so():
         (lambda audit: audit.plot("det", system="third"), "old, new"),
         (lambda audit: audit.plot("det", fmr=0.3), "0.05, 0.01"),
         (lambda audit: audit.plot("det", groups=["none"]), "high, low, middle"),
-        (lambda audit: audit.plot("det", method="leace"), "system, fmr, threshold, groups"),
+        (lambda audit: audit.plot("det", method="leace"), "system, fmr, certify, threshold, groups"),
         (lambda audit: audit.to_latex("nothing"), "rates, tpr"),
     ],
 )
@@ -223,6 +253,10 @@ def test_a_figure_saves_the_same_bytes_at_any_time(kind, tmp_path, monkeypatch):
     first, second = (path.read_bytes() for path in tmp_path.iterdir())
     assert first == second
     assert dict(mpl.rcParams.copy()) == before
+
+
+def test_a_notebook_shows_a_figure():
+    assert uneven().plot("fmr")._repr_png_().startswith(b"\x89PNG")
 
 
 def test_a_pdf_holds_names_as_text_in_fonts_that_publishers_take():

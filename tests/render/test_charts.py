@@ -155,6 +155,18 @@ def test_a_name_fits_its_room_and_loses_letters_only_to_an_ellipsis(name, room, 
     assert "…" in fitted or "".join(fitted.split()) == "".join(name.split())
 
 
-def test_names_that_differ_only_where_they_are_cut_stay_apart():
-    names = [f"{'a' * 40}{middle}{'z' * 40}" for middle in "123"]
-    assert len(set(labels.all_fitted(names, 60))) == 3
+@pytest.mark.parametrize("lines", [1, 3])
+def test_names_that_differ_only_in_the_middle_show_it(lines):
+    ages = ("18-29", "30-59", "over 60")
+    names = [f"Black or African American, born abroad/{age}/{'female, no glasses, ' * 4}" for age in ages]
+    shown = [" ".join(name.split()) for name in labels.all_fitted(names, 90, lines)]
+    assert all(name.startswith("Black") and age[:2] in name for name, age in zip(shown, ages, strict=True))
+
+
+def test_names_stay_apart_wherever_they_differ():
+    names = [f"{'a' * 40}{one}{'m' * 40}{other}{'z' * 40}" for one in "12" for other in "12"]
+    assert len(set(labels.all_fitted(names, 60))) == 4
+
+
+def test_rates_that_are_all_whole_get_no_tick_beyond():
+    assert max(scales.linear_scale("", [1, 1], words.percent).ticks(200, labels.width, 10)) == 1

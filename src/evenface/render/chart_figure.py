@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -45,22 +45,31 @@ class ChartFigure(Figure):
 
 def find_fonts(figure: Figure) -> None:
     """Adds installed fonts for the characters that ours lacks, and warns once of any that none has."""
-    texts = figure.findobj(Text)
-    missing = {letter for text in texts for letter in text.get_text() if letter.isprintable()}
-    families = []
-    installed = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
-    for family in (FONT, *sorted(name for name in installed if not name.startswith("Last Resort"))):
-        if not missing:
-            break
-        font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
-        if found := {letter for letter in missing if font.get_char_index(ord(letter))}:
+    ours = font_manager.findfont(font_manager.FontProperties(family=[FONT]))
+    needs = {text: _lacked(ours, filter(str.isprintable, text.get_text())) for text in figure.findobj(Text)}
+    missing = set[str]().union(*needs.values())
+    if not missing:
+        return
+    installed = {
+        font.name: _lacked(font.fname, missing)
+        for font in font_manager.fontManager.ttflist
+        if (font.weight, font.style) == (400, "normal") and not font.name.startswith("Last Resort")
+    }
+    families = [FONT]
+    for family in sorted(installed, key=lambda name: (len(installed[name]), name)):
+        if missing - installed[family]:
             families.append(family)
-            missing -= found
-    for text in texts if families else ():
-        text.set_fontfamily(families)
+            missing &= installed[family]
+    for text in filter(needs.get, needs):
+        text.set(fontfamily=families, fontweight="normal")  # such a font often has no bold
     if missing:
         warnings.warn(
             f"No installed font has {''.join(sorted(missing)[:12])!r}, so a PDF or PNG will show boxes. "
-            "Install a font for this script, or rename the groups.",
+            f"Rename the groups, or install a font and delete the list of fonts in {mpl.get_cachedir()}.",
             stacklevel=3,
         )
+
+
+def _lacked(path: str, letters: Iterable[str]) -> set[str]:
+    font = font_manager.get_font(path)
+    return {letter for letter in letters if not font.get_char_index(ord(letter))}

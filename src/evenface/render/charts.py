@@ -73,7 +73,7 @@ def row_layout(names: Sequence[str], room: float, least: float = 0, lines: int =
     spare = 3.0 if len(names) <= 12 else 0.0
     heights = [max(LINE * labels.lines_in(name) + (3 if "\n" in name else spare), least) for name in fitted]
     places = [end - height / 2 for end, height in zip(accumulate(heights), heights, strict=True)]
-    return RowLayout(fitted, labels.widest(fitted) + 9, places, max(sum(heights), LINE))
+    return RowLayout(fitted, max(labels.widest(fitted) + 9, _GAP), places, max(sum(heights), LINE))
 
 
 def interval_chart(title: str, *panels: Panel, compact: bool = False) -> Plot:
@@ -101,7 +101,7 @@ def interval_chart(title: str, *panels: Panel, compact: bool = False) -> Plot:
             across = end - left - max(labels.widest(values, SMALL) + 4, _GAP)
             axes, scale = layout.axes(sheet, left, across, named=not index), panel.scale()
             axes.set_title(titles[index], loc="left")
-            below.append(sheet.across(axes, scale, left - _GAP if index else 0, end + 2))
+            below.append(sheet.across(axes, scale, left - 5 if index else 0, end + 2))
             _write_values(axes, layout, values, (end - left) / across)
             _draw_panel(axes, panel, scale, layout.places)
         sheet.top += layout.height + max(below)

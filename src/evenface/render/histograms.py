@@ -38,8 +38,7 @@ def histogram_chart(
     def draw(sheet: "Sheet") -> None:
         row = _ROW * (2 if len(histograms) <= 4 else 1)
         layout = row_layout([item.label for item in histograms], 0.36 * COLUMN, row)
-        left = max(layout.left, 12)
-        axes = layout.axes(sheet, left, COLUMN - 12 - left)
+        axes = layout.axes(sheet, layout.left, COLUMN - 13 - layout.left)
         scale = linear_scale(axis, edges, margin=0)
         sheet.top += layout.height + sheet.across(axes, scale)
         tallest = _tallest([counts for item in histograms for counts in (item.counts, item.behind)])

@@ -1,7 +1,7 @@
 """Users' names, measured and made to fit."""
 
+import os
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -72,10 +72,22 @@ def fitted(text: str, room: float, lines: int = 1, size: float = SIZE) -> str:
 
 
 def all_fitted(names: Sequence[str], room: float, lines: int = 1, size: float = SIZE) -> list[str]:
-    """Names that would be cut to the same words get their row's number in front."""
+    """Names that would be cut alike show where they part instead, or failing that their row's number."""
     cut = {name: fitted(name, room, lines, size) for name in names}
-    alike = Counter(cut.values())
-    return [
-        cut[name] if alike[cut[name]] == 1 else fitted(f"{number}. {name}", room, lines, size)
-        for number, name in enumerate(names, 1)
-    ]
+    for alike in _alike(cut):
+        shared = len(os.path.commonprefix(list(map(one_line, alike))))  # noqa: RUF071 (these are not paths)
+        for name in alike:
+            whole, half = one_line(name), room * max(lines - 0.7, 1) / 2 - width("…", size)
+            rest = whole[max(whole.rfind(" ", 0, shared) + 1, shared - 5) :]
+            part = _start(rest, half, size)
+            cut[name] = fitted(f"{_start(whole, half, size)}…{part}{'…' * (part != rest)}", room, lines, size)
+    for name in (name for alike in _alike(cut) for name in alike):
+        cut[name] = fitted(f"{names.index(name) + 1}. {name}", room, lines, size)
+    return [cut[name] for name in names]
+
+
+def _alike(cut: dict[str, str]) -> list[list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, shown in cut.items():
+        names.setdefault(shown, []).append(name)
+    return [each for each in names.values() if len(each) > 1]

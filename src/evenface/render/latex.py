@@ -1,6 +1,7 @@
 """A table as LaTeX, for the booktabs package."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 
 import polars as pl
@@ -47,7 +48,7 @@ def latex(table: Table) -> str:
             rf"\caption{{{escaped(table.title)}}}",
             rf"\begin{{tabular}}{{{'l' * left}{'r' * (len(table.headers) - left)}}}",
             r"\toprule",
-            _line(map(escaped, table.headers)),
+            _line(_header(text, column < left) for column, text in enumerate(table.headers)),
             r"\midrule",
             *body,
             r"\bottomrule",
@@ -56,6 +57,13 @@ def latex(table: Table) -> str:
             "\\end{table}\n",
         ]
     )
+
+
+def _header(text: str, left: bool) -> str:
+    """A long one is stacked, or it would set its column's width."""
+    lines = textwrap.wrap(one_line(text), 16, break_long_words=False, break_on_hyphens=False)
+    stacked = r"\\".join(rf"\strut {escaped(line)}" for line in lines)
+    return rf"\shortstack[{'l' if left else 'r'}]{{{stacked}}}" if len(lines) > 1 else escaped(text)
 
 
 def _line(cells: Iterable[str]) -> str:

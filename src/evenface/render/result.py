@@ -90,8 +90,8 @@ class Result:
         name
             One of `plots()`. No name, or an unknown one, raises an `InputError` that lists them.
         **choices
-            For an audit `system`, `fmr`, `threshold` and `groups`; for a probe `attribute`; for a comparison
-            `method`, `attribute` and `fmr`.
+            For an audit `system`, `groups`, and one of `fmr`, `certify` and `threshold`; for a probe
+            `attribute`; for a comparison `method`, `attribute` and `fmr`.
         """
         from evenface.render.chart_figure import find_fonts
 

@@ -104,7 +104,7 @@ def linear_scale(
     known = [value for value in values if value is not None and math.isfinite(value)] or [0.0]
     low, high = min(known), max(known)
     if high - low <= max(1e-6 * abs(high), 1e-12):
-        high = low + (abs(low) / 10 or 0.01)
+        low, high = (low - abs(low) / 10, high) if abs(low) > 1e-11 else (low, 0.01)  # no rate passes 100%
     spare = margin * (high - low)
     return Scale(label, low - spare, high + spare, _TICKS.get(show, plain))
 

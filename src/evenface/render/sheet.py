@@ -22,7 +22,7 @@ from evenface.render.scales import Scale
 from evenface.render.styles import GRID, INK, LINE, MUTED, PAPER, SIZE, SMALL, Style
 
 EDGE = 2.0
-OVERHANG = 10.0  # the room to leave on each side of an axis, for its outermost labels
+OVERHANG = 12.0  # the room to leave on each side of an axis, for its outermost labels
 _HEADING = 8.5
 _LOOK = {
     "font.family": labels.FONT,
@@ -62,7 +62,7 @@ def _settings() -> dict[Any, Any]:
 
 def our_look() -> AbstractContextManager[None]:
     """Sets the user's own Matplotlib settings aside for a while."""
-    return mpl.rc_context(_settings())
+    return mpl.rc_context({key: value for key, value in _settings().items() if mpl.rcParams[key] != value})
 
 
 def drawn(draw: Callable[["Sheet"], None], heading: str, width: float) -> Figure:
@@ -77,7 +77,7 @@ class Sheet:
 
     def __init__(self, heading: str, width: float) -> None:
         self.figure, self.width = ChartFigure(), width
-        self._heading = heading and labels.fitted(heading, (width - 2 * EDGE) / labels.BOLD, 2, _HEADING)
+        self._heading = heading and labels.fitted(heading, (width - 2 * EDGE) / labels.BOLD, 3, _HEADING)
         self.top = EDGE + (11.5 * labels.lines_in(self._heading) + 4 if heading else 0)
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
 
@@ -86,10 +86,13 @@ class Sheet:
         self._boxes[axes] = (left, self.top, width, height)
         return axes
 
-    def across(self, axes: Axes, scale: Scale, start: float = 0, end: float | None = None) -> float:
+    def across(
+        self, axes: Axes, scale: Scale, start: float = 0, end: float | None = None, pad: float = 3.5
+    ) -> float:
         """Sets the x axis, with its label between `start` and `end`. Returns the height that they take."""
         left, _, width, height = self._boxes[axes]
         start, end = start + EDGE, (end or self.width) - EDGE
+        axes.tick_params("x", pad=pad)
         ticks = scale.ticks(width, lambda text: labels.width(text, SMALL), OVERHANG)
         _set_scale(axes.xaxis, axes.set_xscale, scale, ticks)
         axes.set_xlim(scale.low, scale.high)
@@ -97,8 +100,8 @@ class Sheet:
         half = labels.width(label, SMALL) / 2
         middle = min(max(left + width / 2, start + half), end - half)
         axes.set_xlabel(label)
-        axes.xaxis.set_label_coords((middle - left) / width, -14 / height)
-        return 13 + LINE * labels.lines_in(label)
+        axes.xaxis.set_label_coords((middle - left) / width, -(pad + 10.5) / height)
+        return pad + 9.5 + LINE * labels.lines_in(label)
 
     def plane(self, x: Scale, y: Scale, height: float = 150) -> Axes:
         """Axes with both scales, as wide as the sheet. What is drawn on them must lie within the scales."""
@@ -113,7 +116,7 @@ class Sheet:
         axes.set_ylim(y.low, y.high)
         axes.set_ylabel(label)
         axes.yaxis.set_label_coords(-margin / width, 0.5)
-        self.top += height + self.across(axes, x)
+        self.top += height + self.across(axes, x, pad=6)  # clear of the lowest label of y
         return axes
 
     def name_rows(self, axes: Axes, places: Sequence[float], names: Sequence[str]) -> None:

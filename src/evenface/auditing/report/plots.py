@@ -8,6 +8,7 @@ from evenface.auditing.report import disparity, photos, rates, scores, searches,
 from evenface.auditing.report.view import FMR, FNMR, SystemView, views
 from evenface.auditing.result import Audit
 from evenface.core.arguments import checked
+from evenface.core.errors import InputError
 from evenface.render.document import Table
 from evenface.render.exhibits import Exhibits, pick
 from evenface.render.plot import Plot
@@ -21,6 +22,7 @@ def exhibits(
     *,
     system: str | None = None,
     fmr: float | None = None,
+    certify: float | None = None,
     threshold: float | None = None,
     groups: Sequence[str] | None = None,
 ) -> Exhibits:
@@ -30,13 +32,16 @@ def exhibits(
     """
     names = {each.name: index for index, each in enumerate(audit.systems)}
     chosen = 0 if system is None else pick("system", system, names)
-    points = list(enumerate(audit.systems[chosen].operating_points))
-    if fmr is not None:
-        targets = {point.target_fmr: index for index, point in points if point.target_fmr is not None}
-        audit, points = replace(audit, headline=pick("target FMR", fmr, targets)), [points[targets[fmr]]]
-    if threshold is not None:
-        found = {point.threshold: index for index, point in points if point.threshold is not None}
-        audit = replace(audit, headline=pick("threshold", threshold, found))
+    points = audit.systems[chosen].operating_points
+    given = {"target_fmr": fmr, "certified_fmr": certify, "threshold": threshold}
+    for key, value in given.items():
+        if value is not None:
+            if list(given.values()).count(None) < 2:
+                raise InputError("fmr, certify and threshold each choose the operating point", "Give one.")
+            found = {
+                at: index for index, point in enumerate(points) if (at := getattr(point, key)) is not None
+            }
+            audit = replace(audit, headline=pick(key.replace("_fmr", " FMR"), value, found))
     every = views(audit, max(len(each.group_counts) for each in audit.systems))
     if groups is not None:
         shown = tuple(audit.systems[chosen].group_counts)
