@@ -89,3 +89,21 @@ def test_a_page_has_no_folders_of_this_machine_and_data_in_memory_is_a_blank(tmp
     vectors, faces = population(0, 40)
     summary = evenface.compare(vectors, table(faces), group="tone", method="cohort", fmr=0.1).summary()
     assert "capitals):\nevenface fit EMBEDDINGS.npy --faces FACES.csv --group tone --method cohort" in summary
+
+
+def test_from_a_leak_to_a_fit_within_a_budget():
+    compare = following("probe", *READING)
+    fit = following(*compare, "--fmr", "0.1", "--rename", "dark=Dim")
+    assert fit[0] == "fit"
+    assert fit[fit.index("--budget") + 1] == "0.05"
+    following(*fit)
+
+
+def test_the_method_is_fitted_on_the_data_that_compare_fitted_it_on():
+    vectors, faces = population(1, 40)
+    np.save("other.npy", vectors)
+    table(faces).rename({"person": "who"}).write_csv("other.csv")
+    other = ["--fit-on", "other.npy", "--fit-faces", "other.csv"]
+    fit = following("compare", *READING, *other, "--method", "cohort", "--fmr", "0.1")
+    assert fit[:4] == ["fit", "other.npy", "--faces", "other.csv"]
+    following(*fit)
