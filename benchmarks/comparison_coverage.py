@@ -15,7 +15,7 @@ from evenface.comparison.evaluation import Evaluators
 from evenface.comparison.pairs import drawn_protocol
 from evenface.core.data import Faces, Labels
 from evenface.leakage.accuracy import leak_of
-from evenface.leakage.attacks import Guesses, cross_validation
+from evenface.leakage.attacks import Guesses, attack_all, cross_validation
 from evenface.metrics.criteria import Criteria
 from evenface.scoring.similarity import Scorer
 from evenface.stats.folds import folds_by_person
@@ -32,7 +32,7 @@ def false_leak(vectors, person, rng):
     group = (rng.permutation(person.max() + 1) % 2)[person]
     guesses = Guesses(labels(group), person)
     for split in cross_validation(folds_by_person(person, group, 5, 0), np.ones(len(person), bool)):
-        guesses.attack(vectors, split, ("linear", "knn"), 0)
+        attack_all([(guesses, vectors, split)], ("linear", "knn"), 0)
     return leak_of(guesses)
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from evenface.core.data import Labels
 from evenface.leakage.accuracy import leak_of
 from evenface.leakage.attackers import ATTACKERS
-from evenface.leakage.attacks import Guesses, cross_validation
+from evenface.leakage.attacks import Guesses, attack_all, cross_validation
 from evenface.leakage.targets import targets_of
 
 PERSON = np.repeat(np.arange(300), 6)
@@ -13,7 +13,7 @@ GROUP = PERSON % 2
 def accuracies(x, attackers=("linear", "mlp", "knn")):
     made = Guesses(Labels(GROUP, ("a", "b")), PERSON)
     for split in cross_validation(PERSON // 2 % 2, np.ones(len(PERSON), bool)):
-        made.attack(x.astype(np.float32), split, attackers, 0)
+        attack_all([(made, x.astype(np.float32), split)], attackers, 0)
     leak = leak_of(made)
     return leak, {(attack.attacker, attack.averaged): attack.accuracy.value for attack in leak.attacks}
 

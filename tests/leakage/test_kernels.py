@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 
 from evenface.core.data import Faces, Labels
 from evenface.leakage.accuracy import leak_of
-from evenface.leakage.attacks import Guesses, cross_validation, with_fitted
+from evenface.leakage.attacks import Guesses, attack_all, cross_validation, with_fitted
 from evenface.leakage.held_out import folds_among
 from evenface.leakage.kernels import KERNELS, kernel_ridge
 from evenface.leakage.learning_curve import learning_curve
@@ -38,8 +38,7 @@ def attacked(stretch, people=600):
     x = rng.standard_normal((people, 24))[person] * scale + 0.3 * rng.standard_normal((len(person), 24))
     x = normalize(x).astype(np.float32)
     guesses, splits = Guesses(Labels(group, ("a", "b")), person), cross_validation(person % 5, person >= 0)
-    for split in splits:
-        guesses.attack(x, split, KERNELS, 0)
+    attack_all([(guesses, x, split) for split in splits], KERNELS, 0)
     leak = leak_of(guesses)
     return leak, learning_curve(x, guesses, leak, splits, 0)
 

@@ -12,6 +12,7 @@ from evenface.comparison.result import Change, Performance, Target
 from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Pairs
 from evenface.core.estimates import Estimate
+from evenface.core.parallel import thread_map
 from evenface.metrics.accuracy import accuracy_over_folds
 from evenface.metrics.criteria import Criteria, Units
 from evenface.metrics.differences import group_correlation, point_difference
@@ -27,8 +28,8 @@ from evenface.stats.intervals import TWO_SIDED
 from evenface.stats.thresholds import SortedScores, threshold_for
 
 
-def margins(scores: Floats, pairs: Pairs, target: float) -> Floats:
-    """Each score less the threshold for `target` on the folds that the pair has nobody from."""
+def margins(scores: Floats, pairs: Pairs, targets: Sequence[float]) -> list[Floats]:
+    """For each target: each score less its threshold on the folds that the pair has nobody from."""
     assert pairs.fold is not None
     folds = len(pairs.fold.names)
     fold_pair = fold_pair_of(pairs.fold.codes.reshape(len(pairs), -1), folds)
@@ -37,13 +38,13 @@ def margins(scores: Floats, pairs: Pairs, target: float) -> Floats:
         SortedScores(scores[kind], fold_pair=fold_pair[kind])
         for kind in (order[~pairs.genuine[order]], order[pairs.genuine[order]])
     )
-    thresholds = np.zeros(folds * folds)
-    for each in np.unique(fold_pair).tolist():
-        others = apart_from(each, folds)
-        if not (known := impostors.in_fold_pairs(others)).total:
+    thresholds = np.zeros((len(targets), folds * folds))
+    for each in np.flatnonzero(np.bincount(fold_pair)).tolist():
+        known, same = (kind.in_fold_pairs(apart_from(each, folds)) for kind in (impostors, genuine))
+        if not known.total:
             raise too_few_impostors()
-        thresholds[each] = threshold_for(target, known, genuine.in_fold_pairs(others))
-    return scores - thresholds[fold_pair]
+        thresholds[:, each] = [threshold_for(target, known, same) for target in targets]
+    return [scores - row.take(fold_pair) for row in thresholds]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,11 @@ class PairEvaluator:
         self.pairs, self.chosen, self.criteria = pairs.take(chosen), chosen, criteria
         self.pair_list = PairList(self.pairs, criteria.seed)
 
-    def read(self, scores: Floats, target: float) -> HeldOutPoint:
+    def margins(self, scores: Floats) -> list[Floats]:
+        return margins(scores[self.chosen], self.pairs, self.criteria.targets)
+
+    def read(self, margin: Floats, target: float) -> HeldOutPoint:
         """Margins match from 0. Naming the target makes the limits allow for the threshold being fitted."""
-        margin = margins(scores[self.chosen], self.pairs, target)
         error_rates = ErrorRates(self.pair_list.trials(margin), self.criteria.impostors)
         (false_matches,) = error_rates.trials.impostors.count_errors([0.0])
         point = error_rates.read(0.0, false_matches, target)
@@ -110,10 +113,14 @@ class Evaluators:
         )
 
     def measure(self, scores: Floats) -> list[MethodAtTarget]:
-        return [
-            MethodAtTarget(target, self.within.read(scores, target), self.anyone.read(scores, target))
-            for target in self.within.criteria.targets
-        ]
+        both, targets = (self.within, self.anyone), self.within.criteria.targets
+        by_target = zip(*thread_map(lambda each: each.margins(scores), both), targets, strict=True)
+
+        def read(margins: tuple[Floats, Floats, float]) -> MethodAtTarget:
+            within, anyone, target = margins
+            return MethodAtTarget(target, self.within.read(within, target), self.anyone.read(anyone, target))
+
+        return thread_map(read, by_target)
 
     def performance(self, own: MethodAtTarget, baseline: MethodAtTarget) -> Performance:
         shown = own.within.shown

@@ -11,8 +11,9 @@ from evenface.comparison.setup import Setup
 from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Faces, Labels
 from evenface.core.estimates import Finding
+from evenface.core.parallel import fitting, thread_map
 from evenface.leakage.attackers import ATTACKERS
-from evenface.leakage.attacks import Guesses, Split, cross_validation, with_fitted
+from evenface.leakage.attacks import Guesses, Split, attack_all, cross_validation, with_fitted
 from evenface.mitigate.mitigation import Mitigation
 from evenface.mitigate.training import fit_mitigation
 from evenface.scoring.similarity import Scorer
@@ -31,7 +32,7 @@ class MethodRun:
 
 def baseline_run(setup: Setup, attributes: Mapping[str, Labels], seed: int) -> MethodRun:
     run = MethodRun(setup.cosines, _blank(setup, attributes))
-    _attack(run, setup.vectors, cross_validation(setup.fold, setup.probed), seed)
+    _attack(run, [(setup.vectors, split) for split in cross_validation(setup.fold, setup.probed)], seed)
     return run
 
 
@@ -46,20 +47,29 @@ def method_run(
 ) -> MethodRun:
     face_rows = setup.protocol.face_rows
     run = MethodRun(np.full(len(face_rows), np.nan), _blank(setup, attributes))
-    for tested in _rounds(setup):
+
+    def one_round(tested: Bools) -> tuple[Mitigation, float, Floats | None]:
         vectors, faces = _fitted_on(setup, tested)
         start = time.perf_counter()
         mitigation = fit_mitigation(
             method, vectors, faces, fmr=fmr, seed=seed, budget=budget, also=setup.also
         )
-        run.fit_seconds.append(time.perf_counter() - start)
+        seconds, pairs = time.perf_counter() - start, tested[face_rows[:, 0]]
+        run.scores[pairs] = _scores(mitigation, setup, tested, pairs)
+        advance(tested.mean() / 2)
+        return mitigation, seconds, None if mitigation.adjusts_scores else mitigation.transform(setup.vectors)
+
+    rounds = list(_rounds(setup))
+    with fitting():  # a single fit has its own folds side by side
+        fitted = thread_map(one_round, rounds) if rounds[1:] else [one_round(rounds[0])]
+    attacked = []
+    for tested, (mitigation, seconds, mapped) in zip(rounds, fitted, strict=True):
+        run.fit_seconds.append(seconds)
         for note in (*mitigation.notes, *mitigation.findings(setup.faces.take(tested))):
             run.notes.setdefault(note.code, note)
-        pairs = tested[face_rows[:, 0]]
-        run.scores[pairs] = _scores(mitigation, setup, tested, pairs)
-        if not mitigation.adjusts_scores:
-            _attack(run, mitigation.transform(setup.vectors), _splits(setup, tested, seed), seed)
-        advance(tested.mean())
+        attacked += [] if mapped is None else [(mapped, split) for split in _splits(setup, tested, seed)]
+    _attack(run, attacked, seed)
+    advance(0.5)
     return run
 
 
@@ -79,7 +89,7 @@ def own_run(
         run.notes.update({f"{note.code} {method.name}": note for note in fitted.notes})
         mapped, pairs = fitted.transform(setup.vectors), tested[face_rows[:, 0]]
         run.scores[pairs] = Scorer.of(mapped).pairs(face_rows[pairs])
-        _attack(run, mapped, _splits(setup, tested, seed), seed)
+        _attack(run, [(mapped, split) for split in _splits(setup, tested, seed)], seed)
         advance(tested.mean())
     return run
 
@@ -121,7 +131,5 @@ def _blank(setup: Setup, attributes: Mapping[str, Labels]) -> dict[str, Guesses]
     return {name: Guesses(labels, setup.faces.person.codes) for name, labels in attributes.items()}
 
 
-def _attack(run: MethodRun, vectors: Floats, splits: Sequence[Split], seed: int) -> None:
-    for guesses in run.guesses.values():
-        for split in splits:
-            guesses.attack(vectors, split, ATTACKERS, seed)
+def _attack(run: MethodRun, splits: Sequence[tuple[Floats, Split]], seed: int) -> None:
+    attack_all([(guesses, *each) for guesses in run.guesses.values() for each in splits], ATTACKERS, seed)

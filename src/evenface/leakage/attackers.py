@@ -1,6 +1,5 @@
 """The attackers. Each learns with balanced groups, and returns a function from vectors to guesses."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +9,7 @@ import numpy as np
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.estimates import Finding
 from evenface.core.extras import has_jax
-from evenface.core.vectors import unit
+from evenface.core.vectors import by_blocks, unit
 from evenface.leakage.kernels import KERNELS, kernel_ridge
 from evenface.leakage.mlp import Network, train_network
 from evenface.stats.folds import folds_by_person
@@ -48,7 +47,6 @@ def _clusters(training: TrainingFaces) -> tuple[Ints, Ints]:
 
 def _linear(training: TrainingFaces) -> Guesser:
     """Logistic regression after whitening, so that a leak in a faint direction is found too."""
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
     cluster, group = _clusters(training)
@@ -56,22 +54,24 @@ def _linear(training: TrainingFaces) -> Guesser:
     ridge = min(1.0, len(variances) / len(group)) ** 2  # few people cannot place the faint directions
     whiten = (axes / np.sqrt(np.maximum(variances, 0) + ridge)).astype(np.float32)
     weight = 1 / (np.bincount(cluster)[cluster] * np.bincount(group)[training.y])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        model = LogisticRegression(C=100 / weight.sum(), tol=1e-3)
-        model.fit(training.x @ whiten, training.y, sample_weight=weight)
+    model = LogisticRegression(C=100 / weight.sum(), tol=1e-3)
+    model.fit(training.x @ whiten, training.y, sample_weight=weight)
     return lambda x: np.asarray(model.predict(x @ whiten))
 
 
 def _neighbours(training: TrainingFaces) -> Guesser:
     """The nearest people by cosine vote, and a small group's votes count for more."""
-    from sklearn.neighbors import KNeighborsClassifier
-
     cluster, group = _clusters(training)
-    model = KNeighborsClassifier(round(len(group) ** 0.5), algorithm="brute")
-    model.fit(unit(means_by(training.x, cluster)), group)
-    sizes = np.bincount(group)[model.classes_]
-    return lambda x: np.asarray(model.classes_[(model.predict_proba(unit(x)) / sizes).argmax(1)])
+    people, voters = unit(means_by(training.x, cluster)), round(len(group) ** 0.5)
+    votes = np.eye(training.classes, dtype=np.float32)[group]
+
+    def count(block: Floats) -> Floats:
+        nearest = np.argpartition(block @ people.T, -voters, axis=1)[:, -voters:]
+        return np.asarray(votes[nearest].sum(axis=1))
+
+    return lambda x: np.asarray(
+        (by_blocks(count, x, training.classes) / np.maximum(votes.sum(axis=0), 1)).argmax(1)
+    )
 
 
 def _train(training: TrainingFaces, rows: Bools, hidden: tuple[int, ...], dropout: float) -> Network:

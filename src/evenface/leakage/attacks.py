@@ -1,16 +1,19 @@
 """Train attackers on some people, and record their guesses about others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import MISSING, Labels
+from evenface.core.parallel import fitting, thread_map
 from evenface.core.vectors import unit
 from evenface.leakage.attackers import ATTACKERS, TrainingFaces, means_by, runnable
 from evenface.leakage.kernels import KERNELS, whitening
 from evenface.leakage.result import Attack, TrainedOn
+
+_AT_ONCE = 8  # jobs, each with several copies of its faces
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +46,19 @@ class Guesses:
     person: Ints
     made: dict[Attack, Ints] = field(default_factory=dict)
 
-    def attack(self, vectors: Floats, split: Split, attackers: Iterable[str], seed: int) -> None:
-        """Add the guesses of attackers who learn from one split of these unit vectors.
+    def of_split(
+        self, vectors: Floats, split: Split, attackers: Iterable[str], seed: int
+    ) -> dict[Attack, Ints]:
+        """The guesses of attackers who learn from one split of these unit vectors, for its tested faces.
 
         Only the kernel attackers, which are cheap, learn from "both" kinds of people.
         """
+        guesses: dict[Attack, Ints] = {}
         known = self.target.codes != MISSING
         train, test = split.train & known, split.test & known
         y = self.target.codes[train]
         if len(np.unique(y)) < 2 or not test.any():
-            return
+            return guesses
         centre = vectors[train].mean(0)
         x = vectors[train] - centre
         scale = max(float(x.std()), 1e-9)
@@ -67,13 +73,14 @@ class Guesses:
                 guess = ATTACKERS[name](
                     TrainingFaces(seen, y, self.person[train], len(self.target.names), seed)
                 )
-                self._row(Attack(name, split.trained_on, averaged=False))[test] = guess(single)
-                self._row(Attack(name, split.trained_on, averaged=True))[test] = guess(
-                    means_by(single, owner)
-                )[owner]
+                guesses[Attack(name, split.trained_on, averaged=False)] = guess(single)
+                guesses[Attack(name, split.trained_on, averaged=True)] = guess(means_by(single, owner))[owner]
+        return guesses
 
-    def _row(self, attack: Attack) -> Ints:
-        return self.made.setdefault(attack, np.full(len(self.person), MISSING, np.int32))
+    def add(self, split: Split, guesses: Mapping[Attack, Ints]) -> None:
+        for attack, guess in guesses.items():
+            row = self.made.setdefault(attack, np.full(len(self.person), MISSING, np.int32))
+            row[split.test & (self.target.codes != MISSING)] = guess
 
     def tested(self) -> Bools:
         return np.asarray(np.any([row != MISSING for row in self.made.values()], axis=0))
@@ -82,3 +89,21 @@ class Guesses:
         """The attacks that guessed every tested face. Others lacked training people in some split."""
         tested = self.tested()
         return [attack for attack, row in self.made.items() if (row[tested] != MISSING).all()]
+
+
+@fitting()
+def attack_all(
+    jobs: Sequence[tuple[Guesses, Floats, Split]],
+    attackers: Iterable[str],
+    seed: int,
+    advance: Callable[[float], None] = lambda _amount: None,
+) -> None:
+    """Each job adds to its guesses those from one split of its vectors. They run side by side."""
+
+    def run(job: tuple[Guesses, Floats, Split]) -> dict[Attack, Ints]:
+        found = job[0].of_split(*job[1:], attackers, seed)
+        advance(1)
+        return found
+
+    for (guesses, _, split), found in zip(jobs, thread_map(run, jobs, _AT_ONCE), strict=True):
+        guesses.add(split, found)

@@ -9,7 +9,7 @@ from evenface.core.arrays import Floats
 from evenface.core.data import MISSING
 from evenface.core.vectors import shuffled_rank
 from evenface.leakage.accuracy import gain_of, leak_of
-from evenface.leakage.attacks import Guesses, Split
+from evenface.leakage.attacks import Guesses, Split, attack_all
 from evenface.leakage.kernels import KERNELS, MOST_PEOPLE
 from evenface.leakage.result import Attack, CurvePoint, Leak, LearningCurve
 
@@ -32,8 +32,8 @@ def learning_curve(
         if points and round(np.mean(people)) == points[-1].people:
             del stages[-1], points[-1]
         guesses = replace(full, made={attack: full.made[attack]} if share == 1 else {})
-        for split in fewer if share < 1 else ():
-            guesses.attack(vectors, split, [attack.attacker], seed)
+        if share < 1:
+            attack_all([(guesses, vectors, split) for split in fewer], [attack.attacker], seed)
         stages.append(replace(guesses, made={attack: guesses.made[attack]}))
         points.append(CurvePoint(round(np.mean(people)), leak_of(stages[-1]).accuracy))
     gain, error = gain_of(stages[-1], stages[max(len(stages) - 3, 0)])

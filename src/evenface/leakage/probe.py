@@ -18,7 +18,7 @@ from evenface.core.provenance import provenance
 from evenface.core.vectors import unit_rows
 from evenface.leakage.accuracy import RULES, leak_change, leak_of
 from evenface.leakage.attackers import ATTACKERS, missing_attackers
-from evenface.leakage.attacks import Guesses, Split, cross_validation, with_fitted
+from evenface.leakage.attacks import Guesses, Split, attack_all, cross_validation, with_fitted
 from evenface.leakage.confusion import confusion_of
 from evenface.leakage.held_out import folds_among, require_groups, usable_faces
 from evenface.leakage.learning_curve import learning_curve
@@ -244,10 +244,8 @@ def _exposures(
     with progress("Training attackers", len(targets) * len(versions) * len(splits)) as advance:
         for name, target in targets.items():
             guesses = [Guesses(target, faces.person.codes) for _ in versions]
-            for made, vectors in zip(guesses, versions, strict=True):
-                for split in splits:
-                    made.attack(vectors, split, ATTACKERS, seed)
-                    advance(1)
+            jobs = [(*each, split) for each in zip(guesses, versions, strict=True) for split in splits]
+            attack_all(jobs, ATTACKERS, seed, advance)
             *earlier, final = guesses
             leak = leak_of(final)
             curve = learning_curve(versions[-1], final, leak, splits, seed)

@@ -7,6 +7,7 @@ import numpy as np
 from evenface.core.arrays import Floats
 from evenface.core.data import Faces
 from evenface.core.errors import InputError
+from evenface.core.parallel import fitting
 from evenface.mitigate.also import SecondSet
 from evenface.mitigate.budget import DEFAULT_BUDGET, checked_budget
 from evenface.mitigate.choice import Candidate, fit_within
@@ -36,6 +37,7 @@ def budget_for(method: str, budget: float | None) -> float | None:
     return checked_budget(budget)
 
 
+@fitting()
 def train(
     method: str,
     vectors: Floats,

@@ -1,7 +1,5 @@
 """The k-means clusters that FairCal and FSN both stand on."""
 
-import warnings
-
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -16,13 +14,11 @@ _PEOPLE_A_CLUSTER = 5
 def fit_centres(training: Training) -> Floats:
     """A hundred centres, or one for every five people where there are fewer than 500."""
     from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
 
     count = min(_CLUSTERS, (int(training.person.max()) + 1) // _PEOPLE_A_CLUSTER)
     seed = int(np.random.default_rng(training.seed).integers(2**32))
     # Threads add up their shares of a centre in whichever order they finish, which changes the last bits.
-    with threadpool_limits(1, "openmp"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # copies of one face leave clusters empty
+    with threadpool_limits(1, "openmp"):
         centres: Floats = KMeans(count, n_init=1, random_state=seed).fit(training.vectors).cluster_centers_
     return centres
 

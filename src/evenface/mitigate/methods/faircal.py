@@ -26,8 +26,8 @@ def fit(training: Training) -> Fitted:
     cluster = nearest(centres, training.vectors)
     priors = [_PRIOR_PAIRS * _histogram(kind.score) / len(kind.score) for kind in (genuine, impostor)]
     curves, pairs = [], []
-    for index in range(len(centres)):
-        matches, others = (_histogram(kind.touching(cluster, index)) for kind in (genuine, impostor))
+    for scores in zip(*(kind.touching(cluster, len(centres)) for kind in (genuine, impostor)), strict=True):
+        matches, others = map(_histogram, scores)
         curves.append(_beta_calibration(matches + priors[0], others + priors[1]))
         pairs.append(max(matches.sum() + others.sum(), 1))
     a, b, c = np.transpose(curves)

@@ -23,11 +23,13 @@ class Scored:
     first: Ints
     second: Ints
 
-    def touching(self, label: Ints, value: int) -> Floats:
-        """The scores of the pairs in which either face has this label."""
-        has = label == value
-        scores: Floats = self.score[has[self.first] | has[self.second]]
-        return scores
+    def touching(self, label: Ints, labels: int) -> list[Floats]:
+        """For each label, the scores of the pairs in which either face has it."""
+        first, second = (label.astype(np.int16).take(rows) for rows in (self.first, self.second))
+        across = first != second  # sorting small integers takes linear time
+        which, scores = np.append(first, second[across]), np.append(self.score, self.score[across])
+        ends = np.cumsum(np.bincount(which, minlength=labels))
+        return np.split(scores.take(np.argsort(which, kind="stable")), ends[:-1])
 
 
 def widely_spread(person: Ints, rng: np.random.Generator) -> Ints:
@@ -67,8 +69,7 @@ def threshold_offsets(pairs: Scored, label: Ints, labels: int, fmr: float) -> tu
     """
     everyone = SortedScores.of(pairs.score)
     offset, count = np.zeros(labels), np.zeros(labels, np.int64)
-    for value in range(labels):
-        scores = pairs.touching(label, value)
+    for value, scores in enumerate(pairs.touching(label, labels)):
         count[value] = len(scores)
         if len(scores) >= 10:
             seen = max(fmr, 1 / len(scores))

@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.parallel import thread_map
 from evenface.core.progress import progress
 from evenface.core.vectors import shuffled_rank, unit
 from evenface.mitigate.method import Fitted, Tensors, Training, Trial
@@ -87,7 +88,7 @@ class Validation:
 
     def at(self, dial: float) -> Setting:
         training = self.pricing.training
-        maps = [build_map(moments, dial) for moments in self.moments]
+        maps = thread_map(lambda moments: build_map(moments, dial), self.moments)
         scores = self._scores(maps)
         offsets = _even_offsets(
             scores, np.bincount(training.person_group, minlength=training.groups), training.fmr
@@ -110,7 +111,7 @@ def _moments_without(training: Training, span: Floats, folds: Sequence[Bools]) -
     narrow = training.projected(span)
     also = fit_gaussians(narrow.also) if narrow.also else None
     used = shuffled_rank(training.person, np.random.default_rng(training.seed)) < FACES_A_PERSON
-    return [fit_moments(narrow.take(used & ~held), also) for held in folds]
+    return thread_map(lambda held: fit_moments(narrow.take(used & ~held), also), folds)
 
 
 def _even_offsets(parts: Sequence[FoldScores], people: Ints, fmr: float) -> Floats:

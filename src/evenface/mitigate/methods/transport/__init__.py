@@ -5,6 +5,7 @@ from functools import cache, partial
 import numpy as np
 
 from evenface.core.arrays import Floats
+from evenface.core.parallel import thread_map
 from evenface.core.progress import progress
 from evenface.mitigate.method import Fitted, Method, Tensors, Training, Trial
 from evenface.mitigate.methods.classifier import HOLDS
@@ -26,12 +27,12 @@ def fit(training: Training) -> Fitted:
         narrow = training.projected(span)
         model = fit_groups(narrow)
         advance(1)
-        folds = list(validation_folds(narrow))
+        folds = validation_folds(narrow)
         advance(1)
 
         @cache
         def tried(drop: float) -> tuple[Floats, list[Trial]]:
-            maps = [build_map(fold.model, fold.seen, drop) for fold in folds]
+            maps = thread_map(lambda fold: fold.map_with(drop), folds)
             extra, kept = even_lifts(narrow, folds, maps), kept_dimensions(model, drop)
             return extra, [
                 Trial(fold.held, partial(move, _in_full(tensors, extra, span)), kept)

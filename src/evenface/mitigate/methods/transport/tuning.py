@@ -1,11 +1,13 @@
 """The transport map's two settings, read from fitting people whom a trial map has not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats
+from evenface.core.parallel import thread_map
 from evenface.core.vectors import unit
 from evenface.mitigate.method import Tensors, Training
 from evenface.mitigate.methods.classifier import locate
@@ -34,13 +36,22 @@ class ValidationFold:
     def mapped(self, tensors: Tensors) -> Training:
         return replace(self.unseen, vectors=unit(move(tensors, self.unseen.vectors)))
 
+    def map_with(self, drop: float) -> Tensors:
+        return build_map(self.model, self.seen, drop)
 
-def validation_folds(training: Training) -> Iterator[ValidationFold]:
+    def dropping(self, drop: float) -> Training:
+        return self.mapped(self.map_with(drop))
+
+
+def validation_folds(training: Training) -> list[ValidationFold]:
     """Five folds by person; on few faces, several deals of them, since only pairs inside a fold count."""
     most = 8 if training.budget is None else 3  # a budget tries more settings on each
-    for held in held_out_folds(training, int(np.clip(10_000 // len(training.person), 1, most))):
+
+    def fold(held: Bools) -> ValidationFold:
         seen = training.take(~held)
-        yield ValidationFold(fit_groups(seen), seen, training.take(held), held)
+        return ValidationFold(fit_groups(seen), seen, training.take(held), held)
+
+    return thread_map(fold, held_out_folds(training, int(np.clip(10_000 // len(training.person), 1, most))))
 
 
 def affordable_drop(unmitigated: Training, tried: Sequence[ValidationFold]) -> float:
@@ -53,7 +64,7 @@ def affordable_drop(unmitigated: Training, tried: Sequence[ValidationFold]) -> f
         return 0.0
     tried = tried[: 3 * FOLDS]
     before = smooth_fnmr([unmitigated.take(trial.held) for trial in tried])
-    after = [smooth_fnmr([t.mapped(build_map(t.model, t.seen, drop)) for t in tried]) for drop in _DROPS]
+    after = [smooth_fnmr(thread_map(partial(ValidationFold.dropping, drop=drop), tried)) for drop in _DROPS]
     budget = np.clip(0.2 / np.sqrt(unmitigated.person.max() + 1), *_BUDGET)
     limit = min(before, after[0] + _GAIN_SPENT) + budget
     rising = np.maximum.accumulate(after) + 1e-9 * np.arange(len(after))
