@@ -1,7 +1,7 @@
 """`enroll`: add faces to a gallery, which records the pipeline that made them and its threshold."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 from typing import Literal
@@ -162,7 +162,7 @@ def enroll(
 
     def thresholds_for(pipeline: Pipeline) -> Thresholds | None:
         if audited:
-            return _of_embeddings(audited_thresholds(*audited, pipeline, system, fmr), pipeline)
+            return audited_thresholds(*audited, pipeline, system, fmr)
         return None if threshold is None else typed_thresholds(threshold)
 
     fitted = open_gallery_mitigation(mitigation)
@@ -193,12 +193,6 @@ def enroll(
         store.record(settings := Settings(recorded.pipeline, thresholds or recorded.thresholds))
         added = store.add(people, vectors, groups)
         return _result(settings, store.counts(), added, offered, (*findings, *_unhidden(offered)))
-
-
-def _of_embeddings(thresholds: Thresholds, pipeline: Pipeline) -> Thresholds:
-    """An audit with a mitigation was of embeddings, though it calls adjusted cosines scores."""
-    kept = (each for each in thresholds.caveats if each.code != "threshold-from-scores")
-    return replace(thresholds, caveats=tuple(kept)) if pipeline.mitigation else thresholds
 
 
 def _groups(offered: Offered) -> list[str | None] | None:

@@ -14,6 +14,7 @@ from evenface.core.provenance import Component, Provenance
 from evenface.gallery.settings import Pipeline, SearchThreshold, Thresholds, check_audited
 from evenface.metrics.identification.results import Identification
 from evenface.metrics.results import Certificate, Support
+from evenface.render.words import number
 
 
 class _Point(msgspec.Struct):
@@ -72,7 +73,7 @@ def audited_thresholds(
         for each in gallery.operating_points
         if each.threshold is not None
     )
-    caveats = tuple(_caveats(audit, chosen, point))
+    caveats = tuple(_caveats(audit, point))
     return Thresholds(
         cosine, point.certified_fmr or point.target_fmr, search, hashlib.sha256(content).hexdigest(), caveats
     )
@@ -121,7 +122,7 @@ def _pipeline(provenance: Provenance, system: str, unknown_dimension: int) -> Pi
     )
 
 
-def _caveats(audit: _Audit, system: _System, point: _Point) -> Iterator[Finding]:
+def _caveats(audit: _Audit, point: _Point) -> Iterator[Finding]:
     if audit.provenance.simulated:
         yield Finding(
             "threshold-simulated", "warning", "The threshold comes from an audit of simulated data."
@@ -129,7 +130,7 @@ def _caveats(audit: _Audit, system: _System, point: _Point) -> Iterator[Finding]
     if any(finding.code == "fitted-people" for finding in audit.findings):
         message = "The threshold was set on people whom the mitigation was fitted on: others may match more."
         yield Finding("threshold-fitted-people", "warning", message)
-    if system.metric == "score":
+    if not any(file.role == "embeddings" for file in audit.provenance.inputs):
         message = (
             "The threshold comes from a table of scores: it holds only if they were this encoder's cosines."
         )
@@ -180,7 +181,7 @@ def _for_verification(thresholds: Thresholds, people: int, targets: str) -> Choi
     message = "This search used the verification threshold, which was set for one comparison"
     if fmr := thresholds.target_fmr:
         message += (
-            f": at FMR {fmr:g}, {people:,} people give about {fmr * people:,.3g} false matches a search"
+            f": at FMR {fmr:g}, {people:,} people give about {number(fmr * people)} false matches a search"
         )
     remedy = f"The audit had people enough only for --fpir {targets}." if targets else _REMEDY
     warning = Finding("verification-threshold", "warning", f"{message}. {remedy}")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evenface.auditing.report import rates
+from evenface.auditing.report.decisions import against_baseline, most_harmed
 from evenface.auditing.report.gate import gate_callout
 from evenface.auditing.report.verdict import brief
 from evenface.auditing.report.view import (
@@ -37,7 +38,7 @@ def audit_answer(audit: Audit, more: Sequence[Block] = ()) -> Answer:
     by_weight = sorted(
         verdict, key=lambda paragraph: 0 if paragraph is verdict[0] else _repeats(audit, paragraph)
     )
-    drafts = []
+    drafts, table = [], _changes if against_baseline(audit) else _table
     for most, groups, rules in _ONE if systems == 1 else _SEVERAL:
         kept = [
             each
@@ -45,7 +46,7 @@ def audit_answer(audit: Audit, more: Sequence[Block] = ()) -> Answer:
             if most == _ALL or each is verdict[0] or _repeats(audit, each) < 2
         ]
         paragraphs = first_of(sorted(verdict, key=lambda each: each not in kept), len(kept))
-        drafts.append([Callout(paragraphs), _table(audit, groups), *_gate(audit, rules), *more])
+        drafts.append([Callout(paragraphs), table(audit, groups), *_gate(audit, rules), *more])
     return Answer(drafts, MOST_LINES if systems == 1 else MOST_LINES + 5 * max(systems, 3))
 
 
@@ -72,6 +73,25 @@ def _table(audit: Audit, most_groups: int) -> Table:
     headers = ["System" if several else "Group"]
     headers += (header for kind in KINDS for header in (kind.key.upper(), "95% interval"))
     return fitted(Table(title, headers, [row for view in systems for row in _rows(view, several)]))
+
+
+def _changes(audit: Audit, most_groups: int) -> Table:
+    """Against a baseline, the answer is what changed."""
+    rows = []
+    for difference in against_baseline(audit):
+        point = difference.operating_points[audit.headline]
+        groups = {f"  {name}": own for name, own in most_harmed(point, most_groups).items()}
+        for name, own in ({difference.system: point.overall} | groups).items():
+            both = (own.fmr, own.fnmr)
+            rows.append(
+                [name, *(show(each, words.points) for each in both for show in (words.value, words.interval))]
+            )
+    title = f"Rise over the baseline at {name_of(headline_points(audit)[-1])}, in percentage points"
+    if len({each.threshold for each in headline_points(audit)}) > 1 and point.target_fmr is None:
+        title = "Rise over the baseline, each at its own threshold, in percentage points"
+    if len(groups) < len(point.groups):
+        title += f"; {len(groups)} of {len(point.groups):,} groups"
+    return fitted(Table(title, ["System", "FMR", "95% interval", "FNMR", "95% interval"], rows))
 
 
 def _rows(view: SystemView, several: bool) -> list[list[str]]:

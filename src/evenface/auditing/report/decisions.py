@@ -6,7 +6,15 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from evenface.auditing.report.view import FMR, FNMR, KINDS, ErrorWording, SystemView, name_of, views
 from evenface.auditing.result import Audit
 from evenface.core.estimates import Estimate
-from evenface.metrics.results import Adjusted, Certificate, Difference, OperatingPoint, System
+from evenface.metrics.results import (
+    Adjusted,
+    Certificate,
+    Difference,
+    OperatingPoint,
+    PointDifference,
+    RateDifferences,
+    System,
+)
 from evenface.render import words
 from evenface.render.document import Block, Cell, Rows, Section, Table, estimate_cell
 
@@ -21,7 +29,7 @@ def decision_sentences(audit: Audit) -> list[str]:
         for point in system.operating_points
         if point.certificate
     ]
-    changes = [_changes(audit, difference) for difference in _against_baseline(audit)]
+    changes = [_changes(audit, difference) for difference in against_baseline(audit)]
     adjusted = [
         _prefix(audit, system) + _adjusted(point, point.adjusted)
         for system in audit.systems
@@ -39,7 +47,7 @@ def decision_sections(audit: Audit) -> list[Section]:
         ),
         Section(
             "Changes from the baseline",
-            [_changes_table(systems[each.system], each) for each in _against_baseline(audit)],
+            [_changes_table(systems[each.system], each) for each in against_baseline(audit)],
         ),
         Section(
             "The group, or the conditions?",
@@ -107,7 +115,7 @@ def _certificates(view: SystemView) -> Iterator[Table]:
         yield Table(_prefix(view.audit, view.system) + title, headers, rows, note.strip())
 
 
-def _against_baseline(audit: Audit) -> tuple[Difference, ...]:
+def against_baseline(audit: Audit) -> tuple[Difference, ...]:
     return audit.differences if "baseline" in audit.provenance.options else ()
 
 
@@ -138,6 +146,13 @@ def _changes(audit: Audit, difference: Difference) -> str:
     return f"{start} is not shown to be worse{whom}. {possible}{apart}"
 
 
+def most_harmed(point: PointDifference, most: int) -> dict[str, RateDifferences]:
+    """The groups whose rise is surest, in their own order."""
+    lows = {name: max(own.fmr.low or -1, own.fnmr.low or -1) for name, own in point.groups.items()}
+    kept = sorted(lows, key=lambda name: -lows[name])[:most]
+    return {name: own for name, own in point.groups.items() if name in kept}
+
+
 def _changes_table(view: SystemView, difference: Difference) -> Table:
     def cell(change: Estimate) -> Cell:
         shown = estimate_cell(change, words.points)
@@ -149,12 +164,7 @@ def _changes_table(view: SystemView, difference: Difference) -> Table:
         )
 
     point = difference.operating_points[view.audit.headline]
-    by_group = point.groups
-    if len(by_group) > _MOST_GROUPS:
-        lows = {name: max(own.fmr.low or -1, own.fnmr.low or -1) for name, own in by_group.items()}
-        by_group = {
-            name: by_group[name] for name in sorted(lows, key=lows.__getitem__)[: -_MOST_GROUPS - 1 : -1]
-        }
+    by_group = most_harmed(point, _MOST_GROUPS)
     rows: Rows = [
         [name, cell(own.fmr), cell(own.fnmr)]
         for name, own in {view.overall: point.overall, **by_group}.items()

@@ -1,6 +1,7 @@
 """An audit in the terminal under --verbose: the verdict, then tables that fit 80 columns."""
 
 from evenface.auditing.report import gate, rates
+from evenface.auditing.report.decisions import decision_sections
 from evenface.auditing.report.searches import largest_searches_table
 from evenface.auditing.report.systems import differences_table
 from evenface.auditing.report.verdict import verdict_paragraphs
@@ -20,6 +21,7 @@ def print_audit(audit: Audit) -> None:
             Callout(verdict_paragraphs(audit)),
             *map(_system, views(audit, max(8, 48 // len(audit.systems)))),
             differences_table(audit, [audit.headline]),
+            *decision_sections(audit),
             gate.gate_table(audit, 12),
             gate.gate_callout(audit),
         ]
