@@ -1,10 +1,12 @@
 """Opens a report in Chromium, and holds it to what every report promises."""
 
+import io
 from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
+from pypdf import PdfReader
 
-PHONE = {"width": 375, "height": 740}
+PHONE = {"width": 360, "height": 740}
 HOSTILE = ("</script><b>x", "=1+1", "a|b\nc", "\x1b[31mred", "[link](x) *y* `z` \"q'&amp;")
 
 
@@ -27,13 +29,23 @@ def opened(browser, path, **options):
 
 
 def check_page(browser, path):
-    """Under 3 MB, quiet, offline, accessible when unfolded, and no wider than a phone. Returns its text."""
+    """Under 3 MB, quiet, offline, accessible in both themes, and no wider than a phone. Returns its text."""
     assert path.stat().st_size < 3_000_000
     with opened(browser, path, viewport=PHONE) as page:
-        page.click("#unfold")
+        page.evaluate("document.getElementById('unfold')?.click()")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         assert page.locator("b").count() == 0, "a name became markup"
-        found = Axe().run(page).response["violations"]
-        serious = [item for item in found if item["impact"] in ("serious", "critical")]
-        assert [(item["id"], item["nodes"][0]["html"]) for item in serious] == []
+        # Only the colours differ between the themes.
+        for theme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
+            page.emulate_media(color_scheme=theme)
+            found = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
+            serious = [item for item in found if item["impact"] in ("serious", "critical")]
+            assert [(theme, item["id"], item["nodes"][0]["html"]) for item in serious] == []
         return page.inner_text("body")
+
+
+def printed(browser, path):
+    """The text of each page, on A4 and on Letter."""
+    with opened(browser, path) as page:
+        files = [PdfReader(io.BytesIO(page.pdf(format=paper))) for paper in ("A4", "Letter")]
+    return [[" ".join(each.extract_text().split()) for each in file.pages] for file in files]

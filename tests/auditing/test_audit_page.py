@@ -42,6 +42,20 @@ def test_the_page_is_sound_in_order_and_names_nobody(browser, saved):
     assert "<img" not in path.read_text()
 
 
+def test_it_follows_dark_mode_on_screen_and_prints_light(browser, saved):
+    colours = """[getComputedStyle(document.body).backgroundColor,
+        getComputedStyle(document.querySelector("svg text")).fill]"""
+    with opened(browser, saved(uneven())) as page:
+        light = page.evaluate(colours)
+        page.emulate_media(color_scheme="dark")
+        assert [dark != each for dark, each in zip(page.evaluate(colours), light, strict=True)] == [
+            True,
+            True,
+        ]
+        page.emulate_media(media="print")
+        assert page.evaluate(colours) == light
+
+
 def slider_rows(slider):
     return slider.locator("tbody tr").evaluate_all(
         "rows => rows.map(r => [...r.cells].map(c => c.textContent.trim()))"

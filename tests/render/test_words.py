@@ -53,6 +53,12 @@ def test_numbers():
         "97.1",
         "1,234",
     ]
+    assert [words.score(x) for x in (300.0, 1234567.0, 2.5e-5, -0.25)] == [
+        "300",
+        "1234570",
+        "0.000025",
+        "-0.25",
+    ]
     assert words.points(0.0125) == "+1.25"
     assert words.near_one(0.998734) == "0.99873"
     assert words.exact_percent(1e-6) == "0.0001%"

@@ -1,5 +1,6 @@
 """What `audit` returns: the figures, with their words, pages and files."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -7,11 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from evenface.auditing.about import read_about
 from evenface.auditing.options import AuditOptions, audit_options
 from evenface.auditing.report.tables import TABLES, audit_tables
 from evenface.auditing.result import Audit
 from evenface.read.options import PathLike
 from evenface.render import names
+from evenface.render.dates import today
 from evenface.render.exhibits import Exhibits
 from evenface.render.result import Result
 
@@ -47,7 +50,7 @@ class AuditResult(Result, Audit):
     """
 
     _TABLES = tuple(TABLES)
-    _DOCUMENTS = ("report.html", "summary.md", "rerun.toml")
+    _DOCUMENTS = ("report.html", "statement.html", "summary.md", "rerun.toml")
 
     _options: AuditOptions = field(compare=False)
 
@@ -60,7 +63,7 @@ class AuditResult(Result, Audit):
         return verdict(self._in_words())
 
     def save(self, folder: PathLike) -> None:
-        """Write report.html, summary.md, the JSON, the tables and rerun.toml into `folder`."""
+        """Write report.html, statement.html, summary.md, the JSON, the tables and rerun.toml there."""
         outputs = self._outputs(folder, self._read)
         rerun = self._options.as_toml(outputs.folder)
         outputs.write(self._files() | ({} if rerun is None else {"rerun.toml": rerun}))
@@ -68,12 +71,14 @@ class AuditResult(Result, Audit):
     @classmethod
     def _check_folder(cls, folder: PathLike, arguments: Mapping[str, Any]) -> None:
         options = audit_options(arguments, arguments.get("config"))
+        today()
         super()._check_folder(folder, {**arguments, **vars(options)})
 
     @staticmethod
     def _check_wording(options: AuditOptions) -> None:
         """Refuses, before the work, what is wrong with `rename` and `about`."""
         names.check_renames(options.rename)
+        read_about(options.about)
 
     def _in_words(self) -> Audit:
         """With its groups named as pages name them."""
@@ -91,11 +96,17 @@ class AuditResult(Result, Audit):
 
     def _documents(self) -> dict[str, str | bytes]:
         from evenface.auditing.report.page import audit_html, audit_markdown
+        from evenface.auditing.report.statement import statement_html
 
         photos = self._options.photos
         thumbnails = None if photos is None else self._thumbnails(photos)
-        audit = self._in_words()
-        return {"report.html": audit_html(audit, thumbnails), "summary.md": audit_markdown(audit)}
+        audit, about = self._in_words(), read_about(self._options.about)
+        json_sha256 = hashlib.sha256(f"{self.to_json()}\n".encode()).hexdigest()
+        return {
+            "report.html": audit_html(audit, thumbnails, about),
+            "statement.html": statement_html(audit, about, json_sha256),
+            "summary.md": audit_markdown(audit, about),
+        }
 
     def _thumbnails(self, photos: PathLike) -> dict[str, bytes]:
         from evenface.photos.images import thumbnail

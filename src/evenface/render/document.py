@@ -9,7 +9,7 @@ from evenface.core.estimates import Estimate, Rate
 from evenface.render import words
 from evenface.render.plot import Plot as Plot
 
-Tone = Literal["", "good", "bad", "unsure"]
+Tone = Literal["", "good", "bad", "unsure", "total"]
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,17 @@ def estimate_cell(estimate: Estimate, show: words.Format = words.percent) -> Cel
 
 @dataclass(frozen=True)
 class Table:
-    """The first cell names its row. The first `text_columns` are set left, and the others right."""
+    """The first cell names its row. The first `text_columns` are set left, and the others right.
+
+    `widths` are each column's share of the page, in a form.
+    """
 
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[Content]]
     note: str = ""
     text_columns: int = 1
+    widths: Sequence[float] = ()
 
     def cells(self) -> list[list[Cell]]:
         return [list(map(_cell, row)) for row in self.rows]
@@ -74,6 +78,7 @@ class Figure:
     plots: Sequence[Plot]
     table: Table | None
     table_open: bool = False
+    most_mm: float | None = None  # its height in a printed form
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,27 @@ class Callout:
 
     paragraphs: Sequence[str]
     tone: Tone = ""
+
+
+@dataclass(frozen=True)
+class Field:
+    """With no `value` it is a blank to fill in, and `hint` says with what."""
+
+    label: str
+    value: str
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Fields:
+    fields: Sequence[Field]
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """A line to sign for each role."""
+
+    roles: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -107,15 +133,18 @@ class Section:
 
 
 # A string is a paragraph. None draws nothing, so that a part which may be absent needs no `if`.
-Block = str | Bullets | Callout | Table | Figure | Slider | Section | None
+Block = str | Bullets | Callout | Fields | Signatures | Table | Figure | Slider | Section | None
 
 
 @dataclass(frozen=True)
 class Document:
+    """A form has no contents and no buttons, and prints in type of `form_points`."""
+
     title: str
     subtitle: str
     sections: Sequence[Section | None]
     simulated: bool = False
+    form_points: float | None = None
 
 
 def present(blocks: Sequence[Block]) -> list[Block]:

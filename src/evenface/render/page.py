@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from evenface.render.document import SIMULATED, Document, present
+from evenface.render.styles import COLUMN
 from evenface.render.terminal import one_line
 
 
@@ -18,7 +19,8 @@ def html(document: Document) -> str:
     return _template().render(
         document=document,
         simulated=SIMULATED,
-        style=Markup(_asset("page.css")),
+        column=COLUMN,
+        style=Markup(_asset("page.css") + (_asset("form.css") if document.form_points else "")),
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
         figure_numbers=itertools.count(1),

@@ -60,7 +60,10 @@ def signed_percent(value: float) -> str:
 
 def score(value: float | None) -> str:
     """A score or threshold to six significant figures; the JSON has them all."""
-    return "none" if value is None else f"{value:.6g}"
+    if value is None:
+        return "none"
+    rounded = f"{value:.6g}"
+    return f"{Decimal(rounded):f}" if 1e-9 <= abs(value) < 1e12 else rounded
 
 
 def count(value: int | None) -> str:

@@ -15,6 +15,8 @@ from evenface.auditing.report.view import (
 from evenface.auditing.result import Audit
 from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.results import Gap, OperatingPoint, System
+from evenface.render import words
+from evenface.render.document import Cell, Rows, Table
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,32 @@ def elsewhere(audit: Audit, system: System) -> list[tuple[Contrast, OperatingPoi
         if _at(leading, kind) is None:
             found += [(contrast, point) for point in nearest if (contrast := _at(point, kind))][:1]
     return found
+
+
+def gaps_table(point: OperatingPoint) -> Table:
+    """The test behind the verdict, with the same two groups as the verdict names."""
+    rows: Rows = []
+    for kind in KINDS:
+        gap, contrast = point.gaps.get(kind.key), _at(point, kind)
+        if gap is None or gap.worst is None or gap.best is None:
+            continue
+        shown = Cell("not established")
+        if contrast:
+            extremes = (contrast.higher, contrast.lower) == (gap.worst, gap.best)
+            between = f"shown by {contrast.higher} against {contrast.lower}, whose rates are more certain"
+            shown = Cell("yes", () if extremes else (between,), "bad")
+        rows.append([kind.key.upper(), gap.worst, gap.best, shown, _p_value(gap.p_value)])
+    note = (
+        "Some group always comes last, by chance alone. The p-value is how often chance would give a gap "
+        "this clear between some two groups. “Yes” is stricter: it also allows for every rate, operating "
+        "point and system in this report."
+    )
+    headers = ["Rate", "Highest", "Lowest", "Do groups differ beyond chance?", "p-value"]
+    return Table("Is the gap larger than chance would give?", headers, rows, note, text_columns=4)
+
+
+def _p_value(p: float | None) -> str:
+    return words.NOT_MEASURED if p is None else "below 0.0001" if p < 1e-4 else f"{p:.2g}"
 
 
 def _at(point: OperatingPoint, kind: ErrorWording) -> Contrast | None:

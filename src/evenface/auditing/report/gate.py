@@ -1,4 +1,8 @@
-"""A gate's outcome and its checks."""
+"""A gate's outcome: each rule in words, and each check."""
+
+import math
+import re
+from collections.abc import Sequence
 
 from evenface.auditing.report.verdict import gate_sentence
 from evenface.auditing.report.view import point_name
@@ -13,20 +17,121 @@ _OUTCOMES: dict[GateOutcome, tuple[str, Tone]] = {
     "insufficient-evidence": ("lacks evidence", "unsure"),
     "pass": ("pass", "good"),
 }
+_HOW = (
+    "A rule is judged on one-sided 95% bounds. It passes if even the worse bound meets it, fails if even "
+    "the better one does not, and otherwise lacks evidence."
+)
+_RULE = re.compile(r"(group_)?(\w+)\s*([<>]=?)\s*(\S+?)\s*(%?)\s*$")
+_SIGNS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
+_RATES = {
+    "fmr": "false match rate",
+    "fnmr": "false non-match rate",
+    "tpr": "share of genuine attempts accepted",
+    "rejection": "share of genuine attempts refused or not scored",
+}
+# What a rule's figure is and how it is written. A figure that has no line here is left as the rule has it.
+_FIGURES: dict[str, tuple[str, words.Format]] = {
+    "eer": ("{} equal error rate", words.percent),
+    "accuracy": ("{} accuracy", words.percent),
+    **{key: (f"{{}} {rate}", words.percent) for key, rate in _RATES.items()},
+    **{
+        f"{key}_{measure}": (text.replace("RATE", _RATES[key]), show)
+        for key in ("fmr", "fnmr")
+        for measure, text, show in (
+            ("ratio", "{} RATE over the overall one", words.times),
+            ("max_min", "Highest group's RATE over the lowest's", words.times),
+            ("max_mean", "Highest group's RATE over the groups' mean", words.times),
+            ("rise", "{} rise in the RATE", words.percent),
+        )
+    },
+}
 
 
 def gate_callout(audit: Audit) -> Callout | None:
     return Callout([gate_sentence(audit.gate)], _OUTCOMES[audit.gate.outcome][1]) if audit.gate else None
 
 
+def rank(audit: Audit, system: str) -> int:
+    """Lower for a system that fares worse at the gate."""
+    checks = audit.gate.checks if audit.gate else ()
+    return min((_rank(check) for check in checks if check.system == system), default=len(_OUTCOMES))
+
+
+def _rank(check: GateCheck) -> int:
+    return list(_OUTCOMES).index(check.outcome)
+
+
+def rules_in_brief(audit: Audit, most_rows: int) -> tuple[Table | None, str]:
+    """A row for each rule, worst outcome first, and a paragraph with the outcomes of those beyond them."""
+    by_rule: dict[str, list[GateCheck]] = {}
+    for check in sorted(audit.gate.checks if audit.gate else (), key=_rank):
+        by_rule.setdefault(check.rule, []).append(check)
+    rules = list(by_rule.values())
+    rest = [
+        f"{words.capitalised(name)}: {'; '.join(named)}."
+        for outcome, (name, _) in _OUTCOMES.items()
+        if (named := [checks[0].rule for checks in rules[most_rows:] if checks[0].outcome == outcome])
+    ]
+    rows = [_rule_row(checks, len(audit.systems) > 1) for checks in rules[:most_rows]]
+    table = Table("Each rule's outcome", ["Rule", "Outcome", "At its worst"], rows, _HOW, text_columns=3)
+    return table if rows else None, " ".join(rest)
+
+
+def _rule_row(checks: Sequence[GateCheck], name_systems: bool) -> list[Cell]:
+    """`checks` are one rule's, worst outcome first."""
+    meaning, show = _in_words(checks[0].rule)
+    direction = -1 if ">" in checks[0].rule else 1
+
+    def badness(check: GateCheck) -> float:
+        known = [each for each in (check.value, check.low, check.high) if each is not None]
+        return direction * known[0] if known else -math.inf
+
+    deciding = [check for check in checks if check.outcome == checks[0].outcome]
+    worst = max(deciding, key=badness)
+    outcome, tone = _OUTCOMES[worst.outcome]
+    groups = {check.group for check in deciding if check.group}
+    whom = _by_system(checks) if name_systems else f"in {words.plural(len(groups), 'group')}" * bool(groups)
+    figure = Estimate(worst.value, worst.low, worst.high)
+    value, bounds = words.value(figure, show), words.interval(figure, show)
+    if figure.value is None and bounds:
+        value, bounds = bounds, ""
+    detail = "; ".join(
+        filter(None, [bounds and f"bounds {bounds}", _where(worst, name_systems), worst.reason])
+    )
+    return [
+        Cell(meaning or worst.rule, (worst.rule,) if meaning else ()),
+        Cell(outcome, (whom,) if whom else (), tone),
+        Cell(value, (detail,) if detail else ()),
+    ]
+
+
+def _by_system(checks: Sequence[GateCheck]) -> str:
+    """To follow the worst outcome: "for a and b; pass for c"."""
+    worst = {check.system: check.outcome for check in reversed(checks)}
+    order = list(dict.fromkeys(check.system for check in checks))
+    parts = [
+        f"{name * (outcome != checks[0].outcome)} for {words.listing(systems, 3)}"
+        for outcome, (name, _) in _OUTCOMES.items()
+        if (systems := [system for system in order if worst[system] == outcome])
+    ]
+    return "; ".join(parts).strip()
+
+
+def _in_words(rule: str) -> tuple[str, words.Format]:
+    match = _RULE.search(rule.lower())
+    if match is None or match[2] not in _FIGURES:
+        return "", words.number
+    figure, show = _FIGURES[match[2]]
+    limit = float(match[4]) / (100 if match[5] else 1)
+    written = words.exact_percent(limit) if show is words.percent else f"{limit:,g}×"
+    whose = "Each group's" if match[1] else "Overall"
+    return f"{figure.format(whose)}: {_SIGNS[match[3]]} {written}", show
+
+
 def gate_table(audit: Audit, most_rows: int) -> Table | None:
     if audit.gate is None:
         return None
-    checks = sorted(audit.gate.checks, key=lambda check: list(_OUTCOMES).index(check.outcome))
-    note = (
-        "A rule is judged on one-sided 95% bounds. It passes if even the worse bound meets it, fails if even "
-        "the better one does not, and otherwise lacks evidence."
-    )
+    checks, note = sorted(audit.gate.checks, key=_rank), _HOW
     if len(checks) > most_rows:
         note += (
             f" These are {most_rows} of {len(checks):,} checks, worst outcome first; the JSON holds them all."
@@ -35,12 +140,15 @@ def gate_table(audit: Audit, most_rows: int) -> Table | None:
     return Table("Gate checks", ["Rule", "Outcome", "Value and bounds"], rows, note, text_columns=2)
 
 
+def _where(check: GateCheck, name_system: bool) -> str:
+    point = "" if check.threshold is None else point_name(check.target_fmr, check.threshold)
+    return ", ".join(filter(None, [check.system if name_system else "", check.group, point]))
+
+
 def _row(check: GateCheck, name_system: bool) -> list[Cell]:
     outcome, tone = _OUTCOMES[check.outcome]
-    point = "" if check.threshold is None else point_name(check.target_fmr, check.threshold)
-    where = ", ".join(filter(None, [check.system if name_system else "", check.group, point]))
     return [
-        Cell(check.rule, tuple(filter(None, (where, check.reason)))),
+        Cell(check.rule, tuple(filter(None, (_where(check, name_system), check.reason)))),
         Cell(outcome, (), tone),
         estimate_cell(Estimate(check.value, check.low, check.high), words.number),
     ]

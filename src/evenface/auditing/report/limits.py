@@ -2,25 +2,33 @@
 
 from collections.abc import Iterator
 
-from evenface.auditing.report.view import KINDS, measured, name_of
+from evenface.auditing.about import About
+from evenface.auditing.report.view import KINDS, measured
 from evenface.auditing.result import Audit
 from evenface.core.estimates import Finding
 from evenface.metrics.results import OperatingPoint
 from evenface.render import words
+from evenface.render.dates import today
 from evenface.render.document import Bullets, Section, Table
 from evenface.render.sections import findings_table
 
 
-def subtitle(audit: Audit) -> str:
-    first = audit.systems[0]
-    counts, groups = first.counts, len(first.group_counts)
-    parts = [
-        words.listing([system.name for system in audit.systems], 4),
-        words.plural(groups, "group")
-        + (f" by “{audit.attribute}”" if audit.attribute not in (None, "group") else "")
-        if groups
-        else "",
-    ]
+def system_name(audit: Audit, about: About) -> str:
+    """As the user calls it, and else as the input does."""
+    tested = words.listing([system.name for system in audit.systems], 4)
+    name = f"{about.system} ({tested})" if about.system and about.system != tested else tested
+    return f"{name}, version {about.version}" if about.version else name
+
+
+def groups_by(audit: Audit) -> str:
+    groups = len(audit.systems[0].group_counts)
+    by = "" if audit.attribute in (None, "group") else f" by {(audit.attribute or '').replace('/', ' and ')}"
+    return words.plural(groups, "group") + by if groups else ""
+
+
+def subtitle(audit: Audit, about: About) -> str:
+    counts = audit.systems[0].counts
+    parts = [system_name(audit, about), today(), groups_by(audit)]
     if all(system.counts == counts for system in audit.systems):
         parts += [
             words.plural(counts.people, "person", "people") if counts.people else "",
@@ -30,14 +38,8 @@ def subtitle(audit: Audit) -> str:
     return " · ".join(filter(None, parts))
 
 
-def limits_section(audit: Audit) -> Section:
-    standing = [
-        "A gap that is not established may still exist: the intervals show how large it could be.",
-        "The figures hold for people and photos like these, with the labels as given. They do not show why "
-        "groups differ, and say nothing of other attributes, or of attacks with masks or stolen photos.",
-    ]
-    grouped = any(system.group_counts for system in audit.systems)
-    items = [*_data_limits(audit), *(standing if grouped else standing[1:])]
+def limits_section(audit: Audit, about: About) -> Section:
+    items = [*data_limits(audit), *standing_limits(audit), *filter(None, [about.limits])]
     warnings = [finding for finding in audit.findings if _is_new_warning(finding, audit)]
     notes = [finding for finding in audit.findings if not _is_new_warning(finding, audit)]
     title = f"{words.plural(len(notes), 'more note')} on the data"
@@ -45,22 +47,34 @@ def limits_section(audit: Audit) -> Section:
     return Section("What cannot be concluded", [Bullets(items), findings_table(warnings), folded])
 
 
-def _is_new_warning(finding: Finding, audit: Audit) -> bool:
-    """Warnings, less those that the verdict and the limits have told already."""
-    if finding.code == "same-group-fmr":
-        return audit.impostors == "within" and len(audit.systems) <= 3
+def standing_limits(audit: Audit) -> list[str]:
+    """Those of any such test."""
+    limits = [
+        "A gap that is not established may still exist: the intervals show how large it could be.",
+        "The figures hold for people and photos like these, with the labels as given. They do not show why "
+        "groups differ, and say nothing of other attributes, or of attacks with masks or stolen photos.",
+    ]
+    return limits if any(system.group_counts for system in audit.systems) else limits[1:]
+
+
+def is_warning(finding: Finding) -> bool:
+    """Less those that `data_limits` tells."""
     return finding.severity == "warning" and finding.code != "too-few-errors"
 
 
-def _data_limits(audit: Audit) -> list[str]:
+def _is_new_warning(finding: Finding, audit: Audit) -> bool:
+    if finding.code == "same-group-fmr":  # under --impostors all, the verdict tells it
+        return audit.impostors == "within" and len(audit.systems) <= 3
+    return is_warning(finding)
+
+
+def data_limits(audit: Audit, *, leading_only: bool = False) -> list[str]:
     """Each limit once, naming its systems unless it holds for all."""
     systems: dict[str, list[str]] = {}
     for system in audit.systems:
-        limits = [
-            *_unmeasured(system.operating_points[audit.headline]),
-            *map(_shortfall, system.operating_points),
-        ]
-        for limit in dict.fromkeys(filter(None, limits)):
+        leading = system.operating_points[audit.headline]
+        points = [leading] if leading_only else system.operating_points
+        for limit in dict.fromkeys(filter(None, [*_unmeasured(leading), *map(_shortfall, points)])):
             systems.setdefault(limit, []).append(system.name)
     return [
         limit if len(names) == len(audit.systems) else f"{words.listing(names)}: {limit}"
@@ -81,16 +95,16 @@ def _unmeasured(point: OperatingPoint) -> Iterator[str]:
 
 def _shortfall(point: OperatingPoint) -> str:
     support = point.support
-    if support is None or (support.supported and not support.unsupported_groups):
+    if support is None or point.target_fmr is None or (support.supported and not support.unsupported_groups):
         return ""
-    text = words.capitalised(name_of(point))
+    text = f"A false match rate (FMR) as low as {words.exact_percent(point.target_fmr)}"
     if support.supported:
         every = len(support.unsupported_groups) == len(point.groups)
         groups = "any single group" if every else words.listing(support.unsupported_groups)
         text += f" can be measured overall, but there are too few pairs or people for {groups}."
     else:
         expected = (
-            f"about {support.expected_errors:.0f}" if support.expected_errors >= 1.5 else "fewer than 2"
+            f"about {support.expected_errors:,.0f}" if support.expected_errors >= 1.5 else "fewer than 2"
         )
         text += f" cannot be measured: the false matches expected ({expected}) are too few, "
         text += "or come from too few people."
@@ -118,6 +132,7 @@ def terms_section(audit: Audit) -> Section:
         + (counted if grouped else ""),
         "False non-match rate (FNMR)": "How often a genuine pair, two photos of one person, is turned away. "
         "The true positive rate (TPR) is the share accepted.",
+        "Failure to acquire": "An attempt that gave no score at all, as when no face is found in a photo.",
         "95% interval": "The range in which the rate for other people like these probably lies. It is "
         "the small print at each figure, with the counts, and a line in the plots.",
     }

@@ -1,17 +1,21 @@
 """An audit's report.html and summary.md: the verdict, what cannot be concluded, then the evidence."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from evenface.auditing.about import About
 from evenface.auditing.report import disparity, gate, limits, photos, rates, scores, thresholds
+from evenface.auditing.report.decisions import decision_sections
+from evenface.auditing.report.gaps import gaps_table
 from evenface.auditing.report.searches import largest_searches_table, search_blocks
 from evenface.auditing.report.systems import differences_table, systems_section, systems_table
 from evenface.auditing.report.tradeoff import tradeoff_figures
 from evenface.auditing.report.verdict import verdict_paragraphs
-from evenface.auditing.report.view import SystemView, name_of, views
+from evenface.auditing.report.view import SystemView, name_of, setting, views
 from evenface.auditing.report.worst import worst_blocks
 from evenface.auditing.result import Audit
 from evenface.metrics.results import OperatingPoint
-from evenface.render.document import Block, Callout, Document, Section
+from evenface.render.document import Block, Callout, Document, Figure, Section
 from evenface.render.markdown import markdown
 from evenface.render.page import html
 from evenface.render.sections import report
@@ -20,114 +24,160 @@ MOST_BYTES = 2_900_000
 _MOST_GROUPS = 48  # in one plot
 _GROUPS_IN_ALL = 120  # over all systems
 _FEWEST_GROUPS = 4
+_FEW_GROUPS = 12  # beyond which lesser tables are folded
+_MOST_OPEN = 3  # systems, beyond which the evidence on each is folded
+_MOST_DECISION_ROWS = 30
+_MOST_DRAWN = 6  # systems that get plots of their own
 _MOST_IN_FULL = 6  # systems, beyond which only the headline operating point is shown in full
 _MOST_POINTS = 7  # shown in full; a table sums up any number
 _GROUPS_IN_SUMMARY = 96  # over all systems, to fit in a pull request's comment
+_UNTOLD = About()
 
 
-def audit_html(audit: Audit, thumbnails: Mapping[str, bytes] | None = None) -> str:
+def audit_html(audit: Audit, thumbnails: Mapping[str, bytes] | None = None, about: About = _UNTOLD) -> str:
     """`thumbnails` are JPEGs by face id. A page that would be too large shows fewer groups, and says so."""
     groups = max(len(system.group_counts) for system in audit.systems)
     room = min(groups, _MOST_GROUPS, max(_GROUPS_IN_ALL // len(audit.systems), _FEWEST_GROUPS))
     while True:
-        page = html(_document(audit, _sections(views(audit, room), thumbnails or {})))
+        page = html(_document(audit, about, _sections(views(audit, room), about, thumbnails or {})))
         if len(page.encode()) <= MOST_BYTES or room <= _FEWEST_GROUPS:
             return page
         room = max(room * 2 // 3, _FEWEST_GROUPS)
 
 
-def _document(audit: Audit, sections: Sequence[Section | None]) -> Document:
-    return report("Face verification audit", limits.subtitle(audit), sections, audit.provenance)
+def _document(audit: Audit, about: About, sections: Sequence[Section | None]) -> Document:
+    return report("Face verification audit", limits.subtitle(audit, about), sections, audit.provenance)
 
 
-def _sections(systems: list[SystemView], thumbnails: Mapping[str, bytes]) -> list[Section | None]:
-    audit = systems[0].audit
+def _sections(
+    systems: list[SystemView], about: About, thumbnails: Mapping[str, bytes]
+) -> list[Section | None]:
+    audit, alone = systems[0].audit, len(systems) == 1
+    verdict = [
+        Callout(verdict_paragraphs(audit)),
+        gate.gate_callout(audit),
+        _errors_figure(systems[0]) if alone else None,
+    ]
+    checks = Section("Every check", [gate.gate_table(audit, 300)], folded=True)
     evidence = [
         Section(
-            "Evidence" if len(systems) == 1 else f"Evidence: {view.system.name}",
+            "Evidence" if alone else f"Evidence: {view.system.name}",
             _evidence(view, thumbnails),
-            folded=len(systems) > 3,
+            folded=len(systems) > _MOST_OPEN,
         )
         for view in systems
     ]
     return [
-        Section("Verdict", [Callout(verdict_paragraphs(audit)), gate.gate_callout(audit)]),
-        limits.limits_section(audit),
-        Section("Gate", [gate.gate_table(audit, 300)]),
+        Section("Verdict", verdict),
+        limits.limits_section(audit, about),
+        Section("Gate", [*gate.rules_in_brief(audit, 40), checks]),
+        *_decisions(systems),
         systems_section(systems),
         *evidence,
-        Section("Skin tone", [photos.skin_tone_figure(systems[0], audit.skin_tones)]),
         limits.terms_section(audit),
     ]
 
 
+def _decisions(systems: list[SystemView]) -> list[Section]:
+    """The verdict has their answers, so their tables are folded where they would take many pages."""
+    sections = decision_sections(systems[0].audit)
+    if len(sections) * sum(len(view.shown) for view in systems) <= _MOST_DECISION_ROWS:
+        return sections
+    return [Section(each.title, [Section("By group", each.blocks, folded=True)]) for each in sections]
+
+
+def _errors_figure(view: SystemView) -> Figure | None:
+    """The leading plots, with no table, under a title that needs no glossary."""
+    figure = rates.rates_figure(view, view.headline)
+    if figure is None or len(view.audit.systems) > _MOST_DRAWN:
+        return None
+    joined = rates.both_rates_plot(view, view.headline) if len(view.shown) > _FEW_GROUPS else None
+    plots = [joined] if joined else figure.plots
+    return replace(figure, title=f"Errors {setting(view.headline)}.", plots=plots, table=None)
+
+
 def _evidence(view: SystemView, thumbnails: Mapping[str, bytes]) -> list[Block]:
+    """What is folded is not printed, and each system has fewer pages among several."""
     system, point, curves = view.system, view.headline, view.system.curves
+    several, set_at_all = len(view.audit.systems) > 1, point.threshold is not None
+    many = len(view.shown) > _FEW_GROUPS
     others = [other for other in system.operating_points if other is not point][: _MOST_POINTS - 1]
     points = [
-        each for each in system.operating_points if each is point or any(each is other for other in others)
+        each
+        for each in system.operating_points
+        if each.threshold is not None and (each is point or any(each is other for other in others))
     ]
     across = [
         rates.points_table(view),
-        rates.tpr_table(view, points),
-        rates.percent_error_figure(view, points),
+        Section(
+            "Each group at each operating point",
+            [rates.tpr_table(view, points), rates.percent_error_table(view, points)] if points else [],
+            folded=True,
+        ),
         *(_in_full(view, other) for other in others if len(view.audit.systems) <= _MOST_IN_FULL),
     ]
     every_group = len(point.groups) * len(view.audit.systems) <= 3200
+    errors = [
+        _errors_figure(view) if several else None,
+        rates.rates_table(view, point, every_group=every_group),
+    ]
+    measures = Section("The measures of disparity", disparity.disparity_tables(point), folded=True)
+    matrix = disparity.matrix_figure(view, point)
+    tones = photos.skin_tone_figure(view, view.audit.skin_tones) if system is view.audit.systems[0] else None
     return [
         view.left_out(),
-        Section(
-            "Errors by group" if point.groups else "Errors",
-            [rates.rates_figure(view, point, every_group=every_group)],
-        ),
-        Section("Failures to acquire", [photos.acquisition_block(view)]),
-        Section("How large the gaps are", [disparity.gaps_table(point), *disparity.disparity_tables(point)]),
+        Section("Errors by group" if point.groups else "Errors", errors if set_at_all else []),
+        Section("Failures to acquire", [photos.acquisition_block(view)], folded=several and many),
+        Section("How large the gaps are", [gaps_table(point), measures]),
         Section("Try another threshold", [scores.threshold_slider(view, curves) if curves else None]),
-        Section(
-            "Scores and curves",
-            [scores.scores_figure(view, curves), *tradeoff_figures(view, curves)] if curves else [],
-        ),
         Section("Operating points", across),
-        Section("False matches across groups", [disparity.matrix_figure(view, point)]),
-        Section("A threshold for each group", [thresholds.policies_figure(view, point)]),
-        Section("Accuracy", thresholds.accuracy_blocks(view)),
-        Section("Searching a gallery", search_blocks(view)),
-        Section("The worst errors", worst_blocks(system.worst, thumbnails)),
-        Section("What was measured", [rates.counts_table(view)]),
+        Section("Searching a gallery", search_blocks(view), folded=several),
+        Section("The trade-off", tradeoff_figures(view, curves) if curves else [], folded=several),
+        Section("What was measured", [rates.counts_table(view)], folded=several or many),
+        Section(
+            "Where the scores fall", [scores.scores_figure(view, curves) if curves else None], folded=True
+        ),
+        matrix
+        if isinstance(matrix, Section)
+        else Section("False matches across groups", [matrix], folded=True),
+        Section("A threshold for each group", [thresholds.policies_figure(view, point)], folded=True),
+        Section("Accuracy", thresholds.accuracy_blocks(view), folded=True),
+        Section("Skin tone", [tones], folded=True),
+        Section("The worst errors", worst_blocks(system.worst, thumbnails), folded=True),
     ]
 
 
-def _in_full(view: SystemView, point: OperatingPoint) -> Section:
-    """Another operating point. Among many groups its plots give way to their tables."""
+def _in_full(view: SystemView, point: OperatingPoint) -> Section | None:
+    """Another operating point, in tables."""
     if point.threshold is None:
-        return Section(name_of(point), [])
-    roomy = len(view.shown) <= 16
+        return None
     blocks = [
-        rates.rates_figure(view, point) if roomy else rates.rates_table(view, point),
-        disparity.gaps_table(point),
+        rates.rates_table(view, point),
+        gaps_table(point),
         *disparity.disparity_tables(point),
-        disparity.matrix_figure(view, point) if roomy else None,
+        disparity.matrix_figure(view, point) if len(view.shown) <= 16 else None,
         thresholds.policies_table(view, point),
     ]
     return Section(f"In full: {name_of(point)}", blocks, folded=True)
 
 
-def audit_markdown(audit: Audit) -> str:
+def audit_markdown(audit: Audit, about: About = _UNTOLD) -> str:
     """A summary for a pull request or a model card."""
     sections = [
         Section("Verdict", [Callout(verdict_paragraphs(audit))]),
         Section("Gate", [gate.gate_callout(audit), gate.gate_table(audit, 30)]),
-        limits.limits_section(audit),
+        limits.limits_section(audit, about),
+        *decision_sections(audit),
         Section("Systems side by side", [systems_table(audit), differences_table(audit, [audit.headline])]),
         *map(_brief_evidence, views(audit, max(_FEWEST_GROUPS, _GROUPS_IN_SUMMARY // len(audit.systems)))),
     ]
-    return markdown(_document(audit, sections))
+    return markdown(_document(audit, about, sections))
 
 
 def _brief_evidence(view: SystemView) -> Section:
     system = view.system
     blocks: list[Block] = [
-        rates.rates_table(view, view.headline),
+        None if view.headline.threshold is None else rates.rates_table(view, view.headline),
         view.left_out(),
         rates.points_table(view),
         rates.eer_and_accuracy(system),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from evenface.auditing.report.decisions import decision_sentences
 from evenface.auditing.report.gaps import Contrast, contrasts, elsewhere
 from evenface.auditing.report.view import (
     KINDS,
@@ -35,10 +36,10 @@ def verdict_paragraphs(audit: Audit) -> list[str]:
         figures = _in_full(audit, audit.systems[0])
     else:
         figures = [
-            _join([_in_a_line(audit, system), _overall(point, "Overall"), same_group_sentence(audit, point)])
+            _join([_in_a_line(audit, system, overall=True), same_group_sentence(audit, point)])
             for system, point in zip(audit.systems, headline_points(audit), strict=True)
         ]
-    return [_answer(audit), *figures, *_caveats(audit)]
+    return [_answer(audit), *filter(None, figures), *decision_sentences(audit), *_caveats(audit)]
 
 
 def brief(audit: Audit) -> list[str]:
@@ -49,7 +50,7 @@ def brief(audit: Audit) -> list[str]:
     else:
         few = len(audit.systems) <= _MOST_BRIEFED
         figures = [_in_a_line(audit, system) for system in audit.systems if few]
-    return [_answer(audit), *figures, *_caveats(audit)]
+    return [_answer(audit), *filter(None, figures), *decision_sentences(audit), *_caveats(audit)]
 
 
 def gate_sentence(gate: Gate) -> str:
@@ -111,7 +112,7 @@ def _answer(audit: Audit) -> str:
     elif any(map(_compared, points)):
         text = f"For {names}, the data {_UNDECIDED}."
     elif all(point.threshold is None for point in points):
-        text = f"No threshold could be set for {names}, so no error rate is given."
+        text = f"No threshold could be {'certified' if points[0].certificate else 'set'} for {names}."
     elif any(point.groups for point in points):
         text = f"Fewer than two groups could be measured, so this audit cannot compare groups for {names}."
     else:
@@ -236,9 +237,12 @@ def _short_gaps(audit: Audit, system: System) -> list[str]:
     return [f"{kind.label}: {text}." for kind, text in lines]
 
 
-def _in_a_line(audit: Audit, system: System) -> str:
+def _in_a_line(audit: Audit, system: System, *, overall: bool = False) -> str:
     """One system among several."""
-    return f"{system.name}: {_join(_short_gaps(audit, system)) or 'Its groups cannot be compared.'}"
+    sentences = _short_gaps(audit, system)
+    if overall or not sentences:
+        sentences.append(_overall(system.operating_points[audit.headline], "Overall"))
+    return f"{system.name}: {text}" if (text := _join(sentences)) else ""
 
 
 def _with_figure(name: str, rate: Rate) -> str:
@@ -289,6 +293,8 @@ def _against(rate: Rate, higher: Rate) -> str:
 
 def _overall(point: OperatingPoint, opening: str) -> str:
     if point.threshold is None:
+        if point.certificate:  # which says why
+            return ""
         reason = point.overall.fmr.reason
         return f"No threshold could be set{f': {reason}'.rstrip('.') if reason else ''}."
     fmr, fnmr = (_how_often(kind.of(point.overall), kind) for kind in KINDS)

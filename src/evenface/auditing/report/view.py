@@ -53,18 +53,25 @@ KINDS = (FMR, FNMR)
 
 def point_name(target_fmr: float | None, threshold: float | None) -> str:
     if target_fmr is None:
-        return f"threshold {words.score(threshold)}"
+        return "no threshold" if threshold is None else f"threshold {words.score(threshold)}"
     return f"target FMR {words.exact_percent(target_fmr)}"
 
 
 def name_of(point: OperatingPoint) -> str:
+    if point.certified_fmr is not None:
+        limit = f"FMR {words.exact_percent(point.certified_fmr)}"
+        return (
+            f"{limit}, not certified" if point.threshold is None else f"the threshold certified for {limit}"
+        )
     return point_name(point.target_fmr, point.threshold)
 
 
 def setting(point: OperatingPoint) -> str:
     """Where a sentence's figures hold, for a reader who does not know what an FMR is."""
+    if point.certified_fmr is not None:
+        return "at the certified threshold"
     if point.target_fmr is None:
-        return f"at threshold {words.score(point.threshold)}"
+        return f"at {name_of(point)}"
     return f"with the threshold set to let {words.exact_percent(point.target_fmr)} of impostors through"
 
 

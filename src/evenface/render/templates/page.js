@@ -1,7 +1,7 @@
 "use strict";
 document.documentElement.classList.add("live");
 
-document.getElementById("unfold").addEventListener("click", (event) => {
+document.getElementById("unfold")?.addEventListener("click", (event) => {
   const open = event.target.textContent.startsWith("Unfold");
   for (const details of document.querySelectorAll("details")) details.open = open;
   event.target.textContent = open ? "Fold everything" : "Unfold everything";
@@ -26,7 +26,7 @@ addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll(".part > details, #part-2 details")) details.open = true;
 });
 
-// The same wording as percent() in report/words.py.
+// The same wording as percent() in render/words.py.
 function percent(share) {
   const value = 100 * share;
   if (value === 0 || value === 100) return `${value}%`;
