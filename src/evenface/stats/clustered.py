@@ -1,6 +1,7 @@
 """Rates with intervals clustered by person, for many subsets of the pairs at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -157,6 +158,15 @@ class ClusteredEstimator:
         influence = ratio(residual, np.sqrt(squares)[subsets.subset], 0.0)
         return ClusteredRates(errors, design.trials, intervals, effect, influence)
 
+    @cached_property
+    def _jackknife(self) -> tuple[Floats, Floats, Floats]:
+        """What the trials alone decide: each stratum's people, and two factors for each row's residual."""
+        subsets, trials, people = self.subsets, self.row_trials, self.people
+        peers = np.bincount(subsets.stratum, trials > 0).astype(np.float64)
+        for_centring = np.sqrt(ratio(peers, peers - 1, 1.0))[subsets.stratum] * (trials > 0)
+        left = np.maximum(1 - ratio(trials, self.design.trials[subsets.subset], 0.0), 0.1)
+        return peers, for_centring, ratio(people - 1, people, 0.0)[subsets.subset] / left
+
     def _residuals(self, by_person: PersonCounts) -> tuple[Floats, Floats, Floats]:
         """Errors by subset; jackknife residuals by row; and the sum of squared residuals of the dyads.
 
@@ -165,13 +175,10 @@ class ClusteredEstimator:
         subsets, trials = self.subsets, self.row_trials
         by_group_pair = subsets.person_index.by_group_pair(by_person.counts)
         errors = subsets.sum_group_pairs(by_group_pair)
-        total, people = self.design.trials[subsets.subset], self.people[subsets.subset]
-        residual = subsets.by_row(by_person) - ratio(errors[subsets.subset], total, 0.0) * trials
-        present = trials > 0
-        peers = np.bincount(subsets.stratum, present)[subsets.stratum]
-        mean = ratio(np.bincount(subsets.stratum, residual)[subsets.stratum], peers, 0.0)
-        centred = (residual - mean * (peers > 1)) * present * np.sqrt(ratio(peers, peers - 1, 1.0))
-        leave_one_out = ratio(people - 1, people, 0.0) / np.maximum(1 - ratio(trials, total, 0.0), 0.1)
+        peers, for_centring, leave_one_out = self._jackknife
+        residual = subsets.by_row(by_person) - ratio(errors, self.design.trials, 0.0)[subsets.subset] * trials
+        mean = ratio(np.bincount(subsets.stratum, residual), peers, 0.0) * (peers > 1)
+        centred = (residual - mean.take(subsets.stratum)) * for_centring
         rate = ratio(by_group_pair, self._trials, 0.0)
         dyads = by_person.squares - 2 * rate * by_person.cross + rate**2 * self._squares
         return errors, centred * leave_one_out, np.maximum(subsets.sum_group_pairs(dyads), 0)
