@@ -80,7 +80,7 @@ def _write(axes: "Axes", shares: Sequence[Sequence[float | None]], scale: Scale)
     for y, row in enumerate(shares):
         for x, share in enumerate(row):
             if share is not None:
-                colour = _LIGHT if scale.share(share) > 0.68 else _DARK
+                colour = _LIGHT if scale.share(share) > 0.66 else _DARK
                 axes.text(x + 0.5, y + 0.5, _brief(share), c=colour, size=_FIGURES, ha="center", va="center")
 
 

@@ -74,7 +74,10 @@ class Scale:
                 for tick in filter(self.holds, rounds)
                 if span(tick)[0] >= -overhang and span(tick)[1] <= length + overhang
             ]
-            if all(span(one)[1] + 4 <= span(other)[0] for one, other in pairwise(ticks)):
+            if all(
+                span(one)[1] + (7 if self.kind == "linear" else 3) <= span(other)[0]
+                for one, other in pairwise(ticks)
+            ):
                 return ticks
         return ticks[:1]
 

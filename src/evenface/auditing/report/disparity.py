@@ -1,7 +1,7 @@
 """The measures of disparity in plain words, and false matches between groups."""
 
 from evenface.auditing.report.verdict import same_group_sentence
-from evenface.auditing.report.view import KINDS, SystemView, established, measured, name_of
+from evenface.auditing.report.view import KINDS, SystemView, measured, name_of
 from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.results import OperatingPoint
 from evenface.render import words
@@ -51,31 +51,6 @@ _WORDING: dict[str, tuple[str, words.Format, str]] = {
         "The standard deviation of those averaged rates. 0 is no gap.",
     ),
 }
-
-
-def gaps_table(point: OperatingPoint) -> Table:
-    rows: Rows = [
-        [
-            kind.key.upper(),
-            Cell("yes", (), "bad") if established(point, kind) else "not established",
-            f"{gap.worst}; {gap.best}",
-            " above ".join(gap.surest) if gap.surest and gap.beyond_chance else "none",
-            _p_value(gap.p_value),
-        ]
-        for kind in KINDS
-        if (gap := point.gaps.get(kind.key)) and gap.worst is not None
-    ]
-    note = (
-        "Some group always comes last, by chance alone. The p-value is how often chance would give a gap "
-        "this clear between some two groups. “Yes” is stricter: it also allows for every rate, operating "
-        "point and system in this report."
-    )
-    headers = ["Rate", "Beyond chance?", "Highest; lowest", "Surest gap", "p-value"]
-    return Table("Is the gap larger than chance would give?", headers, rows, note, text_columns=4)
-
-
-def _p_value(p: float | None) -> str:
-    return words.NOT_MEASURED if p is None else "below 0.0001" if p < 1e-4 else f"{p:.2g}"
 
 
 def disparity_tables(point: OperatingPoint) -> list[Table]:

@@ -177,9 +177,6 @@ def percent_error_table(view: SystemView, points: Sequence[OperatingPoint]) -> T
     )
 
 
-percent_error_figure = percent_error_table
-
-
 def counts_table(view: SystemView) -> Table:
     system = view.system
     eers = view.with_overall(system.eer, system.group_eer)

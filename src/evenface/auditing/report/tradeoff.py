@@ -90,7 +90,11 @@ def tradeoff_figures(view: SystemView, curves: Curves) -> list[Figure]:
     plot = det_plot(lines)
     if plot is None:
         caption = "No threshold gives both kinds of error, so the curves are ROC curves: higher is better. "
-    caption += f"Marks stand at the threshold for {name_of(view.headline)}, and shading is a 95% band."
+    caption += "Shading is a 95% band."
+    if view.headline.threshold is not None:
+        caption += f" Marks stand at {name_of(view.headline)}."
+    if any(line.style and line.mark and not min(line.mark) for line in lines):
+        caption += " A rate of zero has no place on a stretched axis, and so no mark."
     if not all(line.style for line in lines):
         caption += " The groups with the highest and lowest rates are in colour."
     if any(curve.exact_from for curve in by_group.values()):
