@@ -31,6 +31,7 @@ def test_the_page_is_sound_in_order_and_names_nobody(browser, saved):
     text = check_page(browser, path)
     marks = [
         "by more than chance",
+        "Not met: “Highest group's false match rate over the lowest's: at most 1.5×”.",
         "A gap that is not established",
         "Gate checks",
         "Paired differences",

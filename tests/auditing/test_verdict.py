@@ -34,7 +34,7 @@ def test_it_leads_with_who_fares_worst_by_how_much_and_how_surely():
     gap = Gap("AF", "WM", 1e-5, True, ("AF", "WM"))
     audit = with_fmrs({"AF": (52, 1797), "WM": (0, 1809)}, gap, Estimate(None, 4.2, None))
     assert verdict(audit).splitlines()[:2] == [
-        "old makes more errors for some groups than for others, by more than chance. "
+        "The system “old” makes more errors for some groups than for others, by more than chance. "
         "In this test it accepted the wrong person most often for AF.",
         "False matches (the wrong person accepted) differ between groups by more than chance: "
         "about 1 in 35 impostor attempts succeeds for AF; for WM none of 1,809 did. "

@@ -51,6 +51,18 @@ def gate_callout(audit: Audit) -> Callout | None:
     return Callout([gate_sentence(audit.gate)], _OUTCOMES[audit.gate.outcome][1]) if audit.gate else None
 
 
+def gate_in_words(audit: Audit) -> Callout | None:
+    """The outcome, and what the rules that decided it ask for."""
+    if audit.gate is None:
+        return None
+    outcome = audit.gate.outcome
+    rules = dict.fromkeys(check.rule for check in audit.gate.checks if check.outcome == outcome)
+    asked = [f"“{_in_words(rule)[0] or rule}”" for rule in rules]
+    verb = {"fail": "Not met", "insufficient-evidence": "Not shown to be met", "pass": "Met"}[outcome]
+    told = f"The gate is the rules that were set for this test. {verb}: {words.listing(asked, 4)}."
+    return Callout([gate_sentence(audit.gate), told], _OUTCOMES[outcome][1])
+
+
 def rank(audit: Audit, system: str) -> int:
     """Lower for a system that fares worse at the gate."""
     checks = audit.gate.checks if audit.gate else ()

@@ -55,7 +55,7 @@ def _sections(
     audit, alone = systems[0].audit, len(systems) == 1
     verdict = [
         Callout(verdict_paragraphs(audit)),
-        gate.gate_callout(audit),
+        gate.gate_in_words(audit),
         _errors_figure(systems[0]) if alone else None,
     ]
     checks = Section("Every check", [gate.gate_table(audit, 300)], folded=True)

@@ -113,6 +113,36 @@ def _matrix(point: OperatingPoint) -> Iterator[FrameRow]:
                 yield {"group1": first, "group2": second, **_columns(fmr=rate)}
 
 
+def _certificates(point: OperatingPoint) -> Iterator[FrameRow]:
+    if found := point.certificate:
+        for name, bound in _each(found.overall, found.groups):
+            yield {
+                "certified_fmr": point.certified_fmr,
+                "shown": found.shown,
+                "group": name,
+                "fmr_at_most": bound,
+                "binds": name is not None and name == found.binding_group,
+                "people_needed": found.people_needed,
+                "impostor_pairs_needed": found.impostor_pairs_needed,
+                "reason": found.reason,
+            }
+
+
+def _adjusted(point: OperatingPoint) -> Iterator[FrameRow]:
+    if found := point.adjusted:
+        figures = [(name, vars(rates)) for name, rates in found.groups.items()]
+        for name, measures in [*figures, (None, found.disparity)]:
+            for item in measures.items():
+                yield {"covariate": found.covariate, "group": name, **_measure(*item)}
+
+
+def _strata(point: OperatingPoint) -> Iterator[FrameRow]:
+    for value, stratum in point.adjusted.strata.items() if point.adjusted else ():
+        shares = {"impostor_share": stratum.impostor_share, "genuine_share": stratum.genuine_share}
+        for name, rates in stratum.groups.items():
+            yield {"stratum": value, **shares, "group": name, **_columns(fmr=rates.fmr, fnmr=rates.fnmr)}
+
+
 def _groups(system: System) -> Iterator[FrameRow]:
     eers, found = dict(_each(system.eer, system.group_eer)), system.failure_to_acquire
     failures = dict(_each(found.overall, found.groups)) if found else {}
@@ -235,6 +265,9 @@ TABLES: dict[str, Callable[[Audit], pl.DataFrame]] = {
     "support": _by_point(_support),
     "thresholds": _by_point(_policies),
     "fmr-matrix": _by_point(_matrix),
+    "certificates": _by_point(_certificates),
+    "adjusted": _by_point(_adjusted),
+    "strata": _by_point(_strata),
     "groups": _by_system(_groups),
     "accuracy": _by_system(_accuracy),
     "curves": _curves,

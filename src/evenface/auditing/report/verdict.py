@@ -85,6 +85,12 @@ def _join(sentences: Iterable[str]) -> str:
     return " ".join(filter(None, sentences))
 
 
+def _called(systems: Iterable[str]) -> str:
+    """A name is often a column's or a file's, like "score", and alone would not read as a name."""
+    names = [f"“{name}”" for name in systems]
+    return f"the system{'s' * (len(names) > 1)} {words.listing(names, 4)}"
+
+
 def _caveats(audit: Audit) -> list[str]:
     unnamed = any(system.counts.people is None and system.group_counts for system in audit.systems)
     if unnamed and not audit.provenance.options.get("independent_pairs"):
@@ -95,7 +101,7 @@ def _caveats(audit: Audit) -> list[str]:
 def _answer(audit: Audit) -> str:
     """What a reader takes away who reads nothing else."""
     systems, points = audit.systems, headline_points(audit)
-    names = words.listing([system.name for system in systems], 4)
+    names = _called(system.name for system in systems)
     uneven = [system for system in systems if contrasts(audit, system)]
     hidden = {system.name: found[0][0] for system in systems if (found := elsewhere(audit, system))}
     if uneven:
@@ -105,9 +111,10 @@ def _answer(audit: Audit) -> str:
             text = f"Failures to acquire make the largest gap{which}. {text}"
     elif hidden:
         name, first = next(iter(hidden.items()))
+        subject = "it" if len(hidden) == 1 else _called([name])
         text = (
-            f"For {words.listing(list(hidden), 4)}, errors differ between groups by more than chance only at "
-            f"another threshold than the leading one. There {name} {first.kind.deed} {first.whom}."
+            f"For {_called(hidden)}, errors differ between groups by more than chance only at "
+            f"another threshold than the leading one. There {subject} {first.kind.deed} {first.whom}."
         )
     elif any(map(_compared, points)):
         text = f"For {names}, the data {_UNDECIDED}."
@@ -119,7 +126,7 @@ def _answer(audit: Audit) -> str:
         text = f"The input names no groups, so this audit says nothing about bias in {names}."
     if len(systems) > 1:
         text = _join([text, _unsupported(points[0])])
-    return f"Measured on simulated people: {text}" if audit.provenance.simulated else text
+    return f"On simulated people: {text[0].lower()}{text[1:]}" if audit.provenance.simulated else text
 
 
 def _of_one(audit: Audit, system: System) -> str:
@@ -128,7 +135,7 @@ def _of_one(audit: Audit, system: System) -> str:
         deeds.setdefault(contrast.whom, []).append(contrast.kind.deed)
     told = [f"{words.listing(done)} {whom}" for whom, done in deeds.items()]
     return (
-        f"{system.name} makes more errors for some groups than for others, by more than chance. "
+        f"The system “{system.name}” makes more errors for some groups than for others, by more than chance. "
         f"In this test it {', and '.join(told)}."
     )
 
