@@ -13,9 +13,10 @@ from evenface.auditing.report.page import audit_html, audit_markdown
 from evenface.auditing.report.statement import statement_html
 from evenface.auditing.report.verdict import brief, verdict
 from evenface.core.estimates import Estimate, Rate
+from evenface.metrics.results import SkinTones
 from evenface.render.plot import Plot
 from evenface.tour.population import simulate_population
-from tests.auditing.audits import audited, pairs
+from tests.auditing.audits import audited, multiplied, pairs
 
 _MISSING = "(?:not measured|undefined|unknown|none)"
 BROKEN = re.compile(
@@ -88,6 +89,9 @@ def scoring(value):
     return BASE.with_columns(value(pl.col(name)).alias(name) for name in SYSTEMS)
 
 
+TINY = pairs({"tiny": 0.9}, SYSTEMS, people=2, impostors=1).with_columns(
+    pl.col("person1", "person2") + "t", camera=pl.lit("phone")
+)
 TABLES = {
     "whole": BASE,
     "no genuine pairs": BASE.filter(~GENUINE),
@@ -98,6 +102,8 @@ TABLES = {
     "a group lacks impostors": BASE.filter(GENUINE | IN_A),
     "a group lacks genuine pairs": BASE.filter(~GENUINE | IN_A),
     "zero errors": scoring(lambda score: score / 10 + GENUINE.cast(float)),
+    "one is worse": BASE.with_columns(pl.col("new") - 0.3 * (GENUINE & IN_A)),
+    "a tiny group": pl.concat([BASE, TINY]),
     "constant scores": scoring(lambda score: score * 0 + 0.5),
     "a group has no scores": scoring(lambda score: pl.when(~IN_A).then(score)),
     "only unscored impostors": scoring(lambda score: pl.when(GENUINE).then(score)),
@@ -107,6 +113,7 @@ GATE = ["fmr_max_min<=2", "group_fnmr<=0.1", "group_fmr_ratio<=1.2", "eer<=0.1"]
 SETTINGS = {
     "targets": (SYSTEMS[:1], {"fmr": [1e-6, 0.1], "gate": GATE, "impostors": "all"}),
     "no threshold": (SYSTEMS[:1], {"certify": 1e-6, "gate": GATE}),
+    "rejecting": (SYSTEMS[:1], {"threshold": 0.5, "unscored": "non-match"}),
     "several": (
         SYSTEMS,
         {"threshold": [0.5, 99], "certify": 0.3, "baseline": "old", "gate": "group_fnmr_rise<=0.01"},
@@ -151,10 +158,17 @@ def rich():
         evenface.audit(vectors, faces=population.faces, group="gender", identification=True, **options),
         audited(BASE, SYSTEMS, baseline="old", adjust="camera", impostors="all", **options),
     ]
-    return [result._in_words() for result in results]
+    tones = SkinTones((-30, 10, 50), {"female": (3, 7), "male": (0, 0)}, {"female": 21.5, "male": None})
+    return [replace(results[0]._in_words(), skin_tones=tones), results[1]._in_words()]
 
 
 @pytest.mark.parametrize("parts", [(), ("value",), ("high",), ("value", "high"), ("value", "low", "high")])
 def test_no_sentence_needs_its_figures(rich, parts):
     for audit in rich:
         assert not (found := broken(blanked(audit, parts))), found
+
+
+def test_nor_do_those_that_say_what_there_is_no_room_for(rich):
+    crowded = multiplied(rich[1], groups=26, systems=7)
+    crowded = replace(crowded, provenance=replace(crowded.provenance, options={}))
+    assert not (found := broken(blanked(crowded, ("value", "low", "high")))), found
