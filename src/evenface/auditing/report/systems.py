@@ -13,8 +13,9 @@ from evenface.render.document import Block, Cell, Figure, Rows, Section, Table, 
 from evenface.render.plot import Plot
 from evenface.render.styles import group_styles
 
-_PAIRED = (
-    "Both systems are measured on the same people, which the intervals allow for. "
+_PAIRED = "Both systems are measured on the same people, which the intervals allow for."
+_INDEPENDENT = "A baseline that was not measured on the same people is taken as independent."
+_READING = (
     "Below zero means fewer errors or a smaller gap. Each interval stands alone: among many, about 1 in 20 "
     "misses zero by chance."
 )
@@ -42,8 +43,15 @@ def differences_table(audit: Audit, indexes: Sequence[int]) -> Table:
         for index in indexes
     ]
     headers = ["Difference", "FMR, points", "FNMR, points", "FMR highest / lowest", "FNMR highest / lowest"]
-    note = f"Rates differ in percentage points. A ratio is undefined where a group has no errors. {_PAIRED}"
-    return Table("Paired differences", headers[: len(rows[0])] if rows else headers, rows, note)
+    note = "Rates differ in percentage points. A ratio is undefined where a group has no errors. "
+    paired = all(difference.paired for difference in audit.differences)
+    note += f"{_PAIRED if paired else _INDEPENDENT} {_READING}"
+    return Table(
+        "Paired differences" if paired else "Differences",
+        headers[: len(rows[0])] if rows else headers,
+        rows,
+        note,
+    )
 
 
 def _cells(point: PointDifference) -> list[Cell]:
