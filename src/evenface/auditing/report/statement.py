@@ -189,7 +189,7 @@ def _decision_rule(view: SystemView) -> str:
 def _chart(view: SystemView) -> Figure | None:
     if all(kind.of(view.headline.overall).value is None for kind in KINDS):
         return None
-    caption = "A mark is the rate seen, and its line the 95% interval. Further right is worse."
+    caption = "A mark is the rate seen, its line the 95% interval, and the dashes the overall rate."
     height = min(43 + 2.1 * len(view.shown), 85)
     return Figure(
         f"The errors of {view.system.name}.", caption, [rates.statement_plot(view)], None, most_mm=height
