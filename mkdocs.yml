@@ -39,6 +39,7 @@ nav:
       - audit-scores.md
       - own-files.md
       - audit-photos.md
+      - plan-to-release.md
       - fix-and-deploy.md
       - your-own-method.md
       - read-the-report.md
@@ -46,6 +47,7 @@ nav:
       - build-a-test-set.md
   - Reference:
       - gate.md
+      - plan.md
       - methods.md
       - mitigations.md
       - comparison.md

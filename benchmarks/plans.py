@@ -20,13 +20,14 @@ from scipy.stats import norm
 import evenface
 from benchmarks.populations import BFW_LIKE, MILD, UNTIDY, Population
 from benchmarks.tables import markdown
-from evenface.auditing.gate import gate_of
+from evenface.auditing.gate import Judge, gate_of
 from evenface.auditing.planning.dependence import LOOSE, latent_of
 from evenface.auditing.rules import parse_rules
-from evenface.auditing.systems import Auditor
 from evenface.core.data import Labels, Pairs, ScoredPairs, Scores
 from evenface.core.vectors import unit
 from evenface.metrics.criteria import Criteria, Units
+from evenface.metrics.error_rates import ErrorRates
+from evenface.scoring.pair_list import PairList
 from evenface.scoring.pairs import PairSampler
 
 INDEPENDENT = replace(MILD, name="independent", person=0, photo=0, lookalike=0, magnet=0)
@@ -61,9 +62,12 @@ def table(test, rows=None):
 
 
 def passes(test, gate, threshold, impostors="within"):
-    criteria = Criteria(targets=(), thresholds=(threshold,), chosen=True, impostors=impostors)
-    (system,) = Auditor(criteria, parse_rules(gate, has_point=True)).audit_listed(test, [Units()])
-    return gate_of(system.checks).outcome == "pass"
+    """The audit's own judge, without the rest of its report. A test checks that the two agree."""
+    rates = ErrorRates(PairList(test.pairs, 0).trials(test.systems[0].values), impostors)
+    point = rates.read(threshold, *rates.trials.impostors.count_errors([threshold]), None)
+    judge = Judge("score", rates, None, Criteria(impostors=impostors), Units())
+    checks = [check for rule in parse_rules(gate, has_point=True) for check in judge.checks(rule, [point])]
+    return gate_of(checks).outcome == "pass"
 
 
 def draw(population: Population, people, faces, rng, impostors=None):

@@ -29,7 +29,7 @@ def loads(pairs, stem):
 
 @pytest.mark.parametrize(
     ("sizes", "calls"),
-    [([4] * 20, 300), ([5] * 15, 2500), ([1, 2, 3, 4, 6, 9] * 3, 1500), ([1, 2, 3, 4, 6], 10**6)],
+    [([4] * 20, 300), ([5] * 15, 2500), ([1, 2, 3, 4, 6, 9] * 3, 1500), ([3, 3, 4, 4, 4, 4], 10**6)],
 )
 def test_a_list_is_within_its_calls_has_no_repeats_and_shares_people_as_planned(sizes, calls):
     faces = faces_of(sizes)
@@ -70,6 +70,14 @@ def test_calls_go_where_the_gate_is_in_doubt():
     easy, hard = plan.pairs_to_send.groups.values()
     assert hard.genuine_pairs > 3 * easy.genuine_pairs > 3 * easy.impostor_pairs > 0
     assert plan.pairs_to_send.power > 0.85
+
+
+def test_one_person_with_most_of_the_faces_does_not_take_over():
+    asked = {"faces": faces_of([3] * 150 + [400], "a"), "gate": "fnmr<=0.1", "expect": "fnmr=0.04"}
+    sent = evenface.plan(**asked, calls=50_000).pairs_to_send
+    assert sent.calls < 1000
+    assert sent.power > 0.9
+    assert evenface.plan(**asked, calls=100).alternatives[-1].size.genuine_pairs < 450
 
 
 def test_too_few_calls_are_said_with_how_many_would_do():

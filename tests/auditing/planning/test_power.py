@@ -41,7 +41,7 @@ def test_with_two_faces_the_power_is_the_binomial_one(gate, expect, groups, targ
 
     assert plan.power >= target
     assert plan.power == pytest.approx(power(plan.people_per_group), abs=0.03)
-    assert power(int(0.8 * plan.people_per_group)) < target
+    assert max(map(power, range(2, int(0.97 * plan.people_per_group)))) < target + 0.03
     assert (plan.people_range, plan.findings) == (None, ())
 
 
@@ -58,6 +58,16 @@ def test_rejection_takes_the_people_that_its_bound_needs():
 def test_tests_of_the_planned_size_pass_the_real_gate_as_often_as_promised(gate, faces, pilot):
     plan, passed = plans.simulated_case(TWO_GROUPS, gate, faces, pilot, 80, np.random.default_rng(0))
     assert passed == pytest.approx(plan.power, abs=0.1)
+
+
+def test_the_benchmarks_judge_is_the_audits_gate():
+    gate, rng = ["group_fnmr<=0.11", "fmr<=0.02"], np.random.default_rng(0)
+    tests = [plans.draw(TWO_GROUPS, 50, 4, rng, 2000)[0] for _ in range(8)]
+    audited = [
+        evenface.audit(plans.table(test), threshold=2.6, gate=gate).gate.outcome == "pass" for test in tests
+    ]
+    assert audited == [plans.passes(test, gate, 2.6) for test in tests]
+    assert 0 < sum(audited) < 8
 
 
 def test_a_pilots_own_dependence_counts_and_else_bfws_is_named():

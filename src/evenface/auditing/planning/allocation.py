@@ -18,20 +18,19 @@ from evenface.auditing.planning.power import Test, Trial
 from evenface.core.arrays import Floats
 from evenface.stats.intervals import ONE_SIDED
 
-_STEP = 1.1
+_STEP, _LOSS = 1.1, 0.99
 # A kind that no rule is about still gets this share, up to a pair a person, so that the audit shows it.
 _SPARE = 0.02
 
 
 def allocate(cohorts: Test, calls: int, trial: Trial) -> Test:
-    """Every group gets a pair of each kind, where it has one."""
+    """Every group gets a pair of each kind. Calls that could not help the gate are left unspent."""
     ladders = [_Ladders(kind, cohorts, calls, trial) for kind in KINDS]
     while (left := calls - sum(each.pairs.sum() for each in ladders)) > 0:
         wanted = [each for each in ladders if each.demands and each.room.any()]
-        open_ = wanted or [each for each in ladders if each.room.any()]
-        if not open_:
+        if not wanted:
             break
-        best = max(open_, key=lambda each: each.gains.max())
+        best = max(wanted, key=lambda each: each.gains.max())
         best.climb(int(best.gains.argmax()), left)
     impostor, genuine = (each.pairs.tolist() for each in ladders)
     return tuple(
@@ -68,6 +67,8 @@ class _Ladders:
         self.pairs[group] = min(self._steps[group], self.pairs[group] + most)
         self._worth[:, group] = self._next[:, group]
         self._next[:, group] = self._effective(group, self._steps[group])
+        if (self._next[:, group] < _LOSS * self._worth[:, group]).all():  # a few people would have most pairs
+            self._most[group] = self.pairs[group]
         self.gains = self._gains()
 
     def _effective(self, group: int, pairs: float) -> list[float]:

@@ -52,8 +52,8 @@ class Clustering(NamedTuple):
         return Clustering(*(Likeness(*(factor * part for part in likeness)) for likeness in self))
 
 
-# From benchmarks/plans.py, for SFace: the mean over a loose and a strict threshold, which differ little.
-_OF_BFW: dict[Kind, Likeness] = {"fmr": Likeness(0.026, 0.025, 0.33), "fnmr": Likeness(0.24, 0.37)}
+# From benchmarks/plans.py, over a loose and a strict threshold, which differ little. docs/plan.md has them.
+_OF_BFW: dict[Kind, Likeness] = {"fmr": Likeness(0.047, 0.055, 0.33), "fnmr": Likeness(0.24, 0.37)}
 BFW = {kind: Clustering(likeness, likeness) for kind, likeness in _OF_BFW.items()}
 
 

@@ -27,12 +27,22 @@ def size_of(test: Test, trial: Trial) -> Size:
 
 
 def people_needed(trial: Trial, groups: int, faces: int) -> int:
-    people = _confirmed(trial, lambda people: equal_groups(groups, people, faces), 2, MOST_PEOPLE)
+    def test_of(people: int) -> Test:
+        return equal_groups(groups, people, faces)
+
+    people = _confirmed(trial, test_of, 2, MOST_PEOPLE)
     if people is None:
         raise InputError(
             f"not even {MOST_PEOPLE:,} people a group, with {faces} faces each, would pass often enough",
             "The rates are too close to its limits, or errors too rare to compare: loosen the rules.",
         )
+    if faces == 2 and any(
+        each.kind == "fnmr" and each.scope in ("overall", "groups") for each in trial.demands
+    ):
+        # Binomial power jumps up whenever one more error is allowed, and then falls: try the jump before.
+        for fewer in sorted({max(round(people * share), 2) for share in np.arange(0.8, 0.99, 0.015)}):
+            if trial.enough(test_of(fewer)) and trial.power(test_of(fewer)) >= trial.target:
+                return fewer
     return people
 
 
@@ -108,9 +118,10 @@ def alternatives(trial: Trial, start: Test, planned: Test) -> Iterator[Alternati
             for cohort in start
             for kind in needed
         )
-        yield alternative(
-            "more-pairs", each(with_pairs), 100, math.ceil(100 * most), "all their pairs would give {}"
-        )
+        # All pairs can be worse than some, if a few people have most of the faces: so double, and see.
+        steps = [math.ceil(100 * min(2**times, most)) for times in range(math.ceil(math.log2(most)) + 1)]
+        enough = next((step for step in steps[1:] if rough.enough(each(with_pairs)(step))), steps[-1])
+        yield alternative("more-pairs", each(with_pairs), 100, enough, "all their pairs would give {}")
 
 
 def _confirmed(trial: Trial, test_of: Callable[[int], Test], low: int, high: int) -> int | None:

@@ -114,6 +114,7 @@ def _shortfall(point: OperatingPoint) -> str:
         text += (
             f", from {support.people_needed:,} people paired as these are." if support.people_needed else "."
         )
+        text += " More pairs or faces of the same people may do, as evenface plan can tell."
     return text
 
 
