@@ -1,6 +1,8 @@
 """Every sentence of the audit's pages and text, with its figures undefined."""
 
+import io
 import re
+from contextlib import redirect_stdout
 from dataclasses import fields, is_dataclass, replace
 from html import unescape
 
@@ -11,6 +13,7 @@ import evenface
 from evenface.auditing.about import About
 from evenface.auditing.report.page import audit_html, audit_markdown
 from evenface.auditing.report.statement import statement_html
+from evenface.auditing.report.terminal import print_audit
 from evenface.auditing.report.verdict import brief, verdict
 from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.results import SkinTones
@@ -60,7 +63,10 @@ def lines_of(page):
 
 
 def broken(audit):
+    with redirect_stdout(io.StringIO()) as printed:
+        print_audit(audit)
     lines = [
+        *(line for line in printed.getvalue().splitlines() if "  " not in line),  # tables are padded
         *verdict(audit).splitlines(),
         *brief(audit),
         *lines_of(audit_html(audit)),
@@ -104,6 +110,7 @@ TABLES = {
     "zero errors": scoring(lambda score: score / 10 + GENUINE.cast(float)),
     "one is worse": BASE.with_columns(pl.col("new") - 0.3 * (GENUINE & IN_A)),
     "a tiny group": pl.concat([BASE, TINY]),
+    "a group's impostors all match": scoring(lambda score: score + 9 * (IN_A & (pl.col("group2") == "east"))),
     "constant scores": scoring(lambda score: score * 0 + 0.5),
     "a group has no scores": scoring(lambda score: pl.when(~IN_A).then(score)),
     "only unscored impostors": scoring(lambda score: pl.when(GENUINE).then(score)),
@@ -172,3 +179,8 @@ def test_nor_do_those_that_say_what_there_is_no_room_for(rich):
     crowded = multiplied(rich[1], groups=26, systems=7)
     crowded = replace(crowded, provenance=replace(crowded.provenance, options={}))
     assert not (found := broken(blanked(crowded, ("value", "low", "high")))), found
+
+
+def test_a_rate_of_all_is_written_without_an_exponent():
+    audit = audited(TABLES["a group's impostors all match"], SYSTEMS[:1], fmr=0.6)
+    assert any("and 100% for east" in finding.message for finding in audit.findings)

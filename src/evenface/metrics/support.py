@@ -143,9 +143,14 @@ def _threshold_on_all_impostors(
         "same-group-fmr",
         "info",
         f"For {system}, a threshold set for FMR {100 * target:g}% on all impostors, across groups too, gives "
-        f"{100 * pooled:.2g}% on impostors of the same group, and {100 * (same[worst] or 0):.2g}% for {worst}"
+        f"{_percent(pooled)} on impostors of the same group, and {_percent(same[worst] or 0)} for {worst}"
         f"{' (estimated from a sample of the pairs)' * sampled}.",
     )
+
+
+def _percent(share: float) -> str:
+    """To two significant figures, with no exponent."""
+    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
 
 
 def _some(names: Sequence[str], most: int = 6) -> str:

@@ -29,7 +29,9 @@ def systems_table(audit: Audit) -> Table | None:
         (Cell(system.name, (threshold_note(point.threshold),)), point)
         for system, point in zip(audit.systems, points, strict=True)
     ]
-    return summary_table(f"The systems at {name_of(points[0])}", "System", labelled)
+    names = {name_of(point) for point in points}
+    where = f"at {names.pop()}" if len(names) == 1 else "at their own thresholds"
+    return summary_table(f"The systems {where}", "System", labelled)
 
 
 def differences_table(audit: Audit, indexes: Sequence[int]) -> Table:

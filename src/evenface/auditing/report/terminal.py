@@ -71,8 +71,8 @@ def _unscored(view: SystemView) -> str:
     if not point.overall.unscored:
         return ""
     groups = [f"{name} {group.unscored:,}" for name, group in point.groups.items() if group.unscored]
-    return (
-        f"Unscored pairs: {point.overall.unscored:,}{f' ({words.listing(groups)})' if groups else ''}. With "
-        f"the genuine ones counted as refused, {words.with_interval(point.overall.rejection)} of genuine "
-        "pairs fail."
-    )
+    text = f"Unscored pairs: {point.overall.unscored:,}{f' ({words.listing(groups)})' if groups else ''}."
+    if point.overall.rejection.value is None:
+        return text
+    share = words.with_interval(point.overall.rejection)
+    return f"{text} With the genuine ones counted as refused, {share} of genuine pairs fail."
