@@ -184,3 +184,10 @@ def test_nor_do_those_that_say_what_there_is_no_room_for(rich):
 def test_a_rate_of_all_is_written_without_an_exponent():
     audit = audited(TABLES["a group's impostors all match"], SYSTEMS[:1], fmr=0.6)
     assert any("and 100% for east" in finding.message for finding in audit.findings)
+
+
+def test_a_group_with_no_score_at_all_has_no_threshold_of_its_own():
+    audit = audited(TABLES["a group has no scores"], SYSTEMS[:1], fmr=0.1, unscored="non-match")
+    assert audit.systems[0].operating_points[0].policies["per_group"].groups["east"].threshold is None
+    assert "e+308" not in audit.to_json()
+    assert not (found := broken(audit)), found

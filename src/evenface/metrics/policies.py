@@ -69,14 +69,16 @@ def held_out_policies(
     fold_pairs, thresholds = fitted
     names = ("global", "per_group") if error_rates.groups else ("global",)
     policies = np.concatenate(by_group(thresholds)[: len(names)])
-    means = np.roll(policies[:, fold_pairs].mean(axis=1), 1, axis=-1)
+    # Where every impostor is unscored and rejected, any threshold meets the target: there is none to show.
+    real = np.where(np.abs(policies) < np.finfo(float).max, policies, np.nan)
+    means = np.roll(real[:, fold_pairs].mean(axis=1), 1, axis=-1)
     judged = zip(
         _judge(error_rates.impostors, policies), _judge(error_rates.genuine, policies), means, strict=True
     )
     results: list[dict[str, Policy]] = [{} for _ in targets]
     for index, (fmr, fnmr, mean) in enumerate(judged):
         name = names[index // len(targets)]
-        shown: list[float | None] = [units.to_input_units(threshold) for threshold in mean]
+        shown: list[float | None] = [None if np.isnan(each) else units.to_input_units(each) for each in mean]
         shown[0] = shown[0] if name == "global" else None
         overall, *groups = map(
             HeldOutRates,
