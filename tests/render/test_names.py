@@ -109,3 +109,9 @@ def test_bfws_own_table_is_told_in_words(data):
     audit = evenface.audit(table, score="senet50", group="e", fmr=0.05)._in_words()
     assert audit.attribute == "ethnicity"
     assert list(audit.systems[0].group_counts)[:2] == ["Asian people", "Black people"]
+
+
+def test_an_unknown_group_is_refused_before_anything_is_measured(monkeypatch):
+    monkeypatch.setattr("evenface.auditing.audit.Auditor", None)
+    with pytest.raises(evenface.InputError, match="no group 'c' to rename"):
+        audited(pairs({"a": 0, "b": 0}, people=10, impostors=50), rename="c=x")

@@ -197,6 +197,7 @@ def audit(
     _check_early(options, device)
     AuditResult._check_wording(options)
     reading = checked_reading(options.inputs, options)
+    AuditResult._check_groups(options, reading)
     groups = _groups_by_system(reading, options)
     thresholds = thresholds_by_system(options.threshold, list(groups))
     criteria = Criteria(

@@ -12,6 +12,7 @@ from evenface.auditing.about import read_about
 from evenface.auditing.options import AuditOptions, audit_options
 from evenface.auditing.report.tables import TABLES, audit_tables
 from evenface.auditing.result import Audit
+from evenface.core.data import EmbeddedFaces, Reading
 from evenface.read.options import PathLike
 from evenface.render import names
 from evenface.render.dates import today
@@ -79,6 +80,15 @@ class AuditResult(Result, Audit):
         """Refuses, before the work, what is wrong with `rename` and `about`."""
         names.check_renames(options.rename)
         read_about(options.about)
+
+    @staticmethod
+    def _check_groups(options: AuditOptions, reading: Reading) -> None:
+        """Refuses, once the input is read, a `rename` that does not fit its groups."""
+        labels = [
+            (part.faces if isinstance(part, EmbeddedFaces) else part.pairs).group for part in reading.parts
+        ]
+        groups = [name for each in labels if each for name in each.names]
+        names.group_names(groups, options.rename, reading.attribute, reading.files)
 
     def _in_words(self) -> Audit:
         """With its groups named as pages name them."""
