@@ -79,7 +79,16 @@ def _stops(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
 
     vectors, faces = where(_PHOTO < 6, _HELD_OUT)
     gated = simulated(
-        audit(vectors, faces=faces, mitigation=fitted, fmr=_FMR, gate=_GATE, identification=True, seed=seed)
+        audit(
+            vectors,
+            faces=faces,
+            mitigation=fitted,
+            fmr=_FMR,
+            gate=_GATE,
+            identification=True,
+            rename=_WORDS,
+            seed=seed,
+        )
     )
     assert gated.gate is not None
     yield Stop(
@@ -105,6 +114,11 @@ def _lines(result: Result) -> tuple[str, ...]:
     return tuple(result.summary().splitlines())
 
 
+_WORDS = {
+    f"{ethnicity}_{gender}": f"{ethnicity.capitalize()} {people}"
+    for ethnicity in ("asian", "black", "indian", "white")
+    for gender, people in (("female", "women"), ("male", "men"))
+}
 _TARGETS = (1e-3, 1e-2, 1e-4)  # the first leads the verdict
 
 
@@ -180,7 +194,9 @@ def demo(*, seed: int = 0) -> DemoResult:
         pair_table(population, seed).write_csv(folder / "scores.csv")
         inputs = {path.name: path.read_bytes() for path in folder.iterdir()}
         audited = simulated(
-            audit(folder / "embeddings.npy", faces=folder / "faces.csv", fmr=_TARGETS, seed=seed)
+            audit(
+                folder / "embeddings.npy", faces=folder / "faces.csv", fmr=_TARGETS, rename=_WORDS, seed=seed
+            )
         )
         stops = tuple(tour(population, folder, seed))
     parts = {item.name: getattr(audited, item.name) for item in fields(audited)}
