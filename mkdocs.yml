@@ -43,6 +43,8 @@ nav:
       - fix-and-deploy.md
       - your-own-method.md
       - read-the-report.md
+      - statement.md
+      - decisions.md
       - gallery.md
       - build-a-test-set.md
   - Reference:
@@ -62,4 +64,5 @@ nav:
       - python-reference.md
       - glossary.md
       - benchmarks.md
+      - figures.md
       - paper.md

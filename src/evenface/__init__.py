@@ -1,11 +1,14 @@
 """Audit face verification for bias, measure what embeddings leak, and mitigate both."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from evenface import _pickles as _pickles
 from evenface._version import __version__
 from evenface.core.errors import InputError
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reports its use unless told not to
 
 if TYPE_CHECKING:
     from evenface.auditing.audit import audit as audit

@@ -218,3 +218,13 @@ def test_the_command_exits_3_on_a_rise(cli, tmp_path):
     assert [
         check["group"] for check in json.loads(done.stdout)["gate"]["checks"] if check["outcome"] == "fail"
     ] == ["b"]
+
+
+def test_a_system_stays_the_baseline_beside_a_folder_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TABLE.write_csv("scores.csv")
+    audit("harmed").save("old")
+    first = audit("old", "twin", table="scores.csv", baseline="old")
+    first.save(".")
+    assert evenface.audit(config="rerun.toml").differences == first.differences
+    assert first.differences[0].paired

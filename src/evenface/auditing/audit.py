@@ -1,6 +1,7 @@
 """`audit`: whom does this system fail, and how sure are we?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -217,6 +218,8 @@ def audit(
     against = None if options.baseline is None else Baseline.of(options.baseline, list(groups))
     if against is not None:
         against.check(groups, criteria, rules)
+        if against.saved is not None and isinstance(options.baseline, str):
+            options = replace(options, baseline=Path(options.baseline))
     first, settings = reading.parts[0], plain(options.settings())
     if (scheduler or device != "cpu") and first.pairs is not None:
         notice("These pairs are listed, so they are measured here: --scheduler and --device serve all pairs.")
@@ -266,8 +269,12 @@ def audit(
         provenance=provenance(files, settings, options.seed, RULES),
         _options=options,
     )
-    result._in_words()  # refuses a group to rename that is not there
-    return made_from(result, inputs_in(vars(options) | {"baseline": saved_audit(options.baseline)[0]}))
+    return made_from(
+        result,
+        inputs_in(
+            vars(options) | {"baseline": against and against.saved and saved_audit(options.baseline)[0]}
+        ),
+    )
 
 
 def _groups_by_system(reading: Reading, options: AuditOptions) -> dict[str, Sequence[str]]:

@@ -1,6 +1,7 @@
 """An audit's options: their checks, and the TOML file that holds them."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -45,7 +46,7 @@ class AuditOptions(ReadOptions):
     about: Source | None = None
     verbose: bool = False
     certify: tuple[float, ...] = ()
-    baseline: Source | None = None  # a system's name, or a saved audit
+    baseline: Source | None = None  # once resolved, text is a system's name
 
     def settings(self) -> dict[str, Any]:
         """Those that are no file or data. The JSON and the name of saved progress depend on their order."""
@@ -65,15 +66,13 @@ class AuditOptions(ReadOptions):
                     notice("An input's path is not UTF-8, which TOML cannot hold: no rerun.toml is written.")
                     return None
                 table[name] = paths if name == "inputs" or len(paths) > 1 else paths[0]
-        if self.baseline is not None:
+        if isinstance(self.baseline, str):
+            table["baseline"] = self.baseline
+        elif self.baseline is not None:
             file, system = saved_audit(self.baseline)
-            if file is None and not isinstance(self.baseline, str):
+            if file is None:
                 return None
-            table["baseline"] = (
-                self.baseline
-                if file is None
-                else spelled(_relative(file, folder)) + f"#{system}" * bool(system)
-            )
+            table["baseline"] = f"./{spelled(_relative(file, folder))}" + f"#{system}" * bool(system)
         table |= {name: getattr(self, name) for name in _WORDING if getattr(self, name)}
         return tomli_w.dumps(
             table | {name: value for name, value in self.settings().items() if value is not None}
@@ -127,8 +126,8 @@ def _read(path: Path) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
         name = key.replace("-", "_")
-        if name == "baseline" and isinstance(value, str) and saved_audit(path.parent / value)[0]:
-            value = path.parent / value
+        if name == "baseline" and isinstance(value, str) and re.search(r"/|\.json", value):
+            value = path.parent / value if saved_audit(path.parent / value)[0] else value
         if name in _PATHS:
             listed = value if isinstance(value, list) else [value]
             if not listed or not all(isinstance(each, str) for each in listed):

@@ -75,6 +75,7 @@ def _certified(system: System, point: OperatingPoint, certificate: Certificate) 
         if certificate.impostor_pairs_needed:
             people = f" from {certificate.people_needed:,} people" if certificate.people_needed else ""
             text += f" It would take about {certificate.impostor_pairs_needed:,} impostor pairs{people}."
+            text += " More pairs of the same people may do."
         return text
     text = (
         f"Threshold {_to_deploy(system, point)} is the loosest shown to accept at most {limit} of impostors"

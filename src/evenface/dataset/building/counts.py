@@ -59,6 +59,6 @@ def cautions(faces: pl.DataFrame, pairs: pl.DataFrame, quota: Quota) -> Iterator
     genuine = int(pairs["label"].sum())
     if len(pairs) - genuine < 0.9 * quota.impostor_ratio * genuine:
         message = (
-            f"Folds this small gave {(len(pairs) - genuine) / genuine:.2g} impostors for each genuine pair."
+            f"Folds this small gave {(len(pairs) - genuine) / genuine:.2f} impostors for each genuine pair."
         )
         yield Finding("few-impostors", "info", message)

@@ -79,10 +79,6 @@ def curve_table(exposure: Exposure) -> Table | None:
     return Table("Accuracy by the attacker's people", ["Learnt from", "Accuracy"], rows, note)
 
 
-def curve_figure(attribute: str, exposure: Exposure) -> Table | None:
-    return curve_table(exposure)
-
-
 def _stages(exposure: Exposure) -> dict[str, Confusion]:
     if exposure.confusion_before is None:
         return {"": exposure.confusion}

@@ -1,6 +1,6 @@
 """The probe's report: the verdict, its limits, then the evidence."""
 
-from evenface.leakage.report.charts import attacks_figure, confusion_blocks, curve_figure
+from evenface.leakage.report.charts import attacks_figure, confusion_blocks, curve_table
 from evenface.leakage.report.verdict import NO_PROOF, attack_name, chance, limits, opening, verdict
 from evenface.leakage.result import Leak, Probe
 from evenface.render import words
@@ -47,7 +47,7 @@ def document(probe: Probe, step: Step | None = None) -> Document:
                     f"Evidence: {name}",
                     [
                         attacks_figure(name, exposure),
-                        curve_figure(name, exposure),
+                        curve_table(exposure),
                         *confusion_blocks(name, exposure),
                     ],
                 )

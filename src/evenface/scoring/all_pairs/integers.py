@@ -1,6 +1,5 @@
 """Products of 8-bit integers by onnxruntime, in the range in which this processor's kernel is exact."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -58,7 +57,6 @@ def _exact(multiply: Multiply, terms: int, most: int) -> bool:
 
 @cache
 def onnx_multiply() -> Multiply:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # its wheels report their use unless told not to
     from onnxruntime import InferenceSession, SessionOptions
 
     options = SessionOptions()
