@@ -15,12 +15,17 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import polars as pl
 
+from benchmarks.commands import COMMANDS, write_inputs
 from benchmarks.tables import markdown
 
+EVENFACE, RELEASE = Path(sys.executable).with_name("evenface"), "be6ef59"
 PEERS = Path(__file__).with_name("peers.py")
 DATA = Path(os.environ.get("EVENFACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RARE, EVERY = ["--fmr", 1e-3, "--fmr", 1e-4, "--fmr", 1e-6], ["--impostors", "all"]
@@ -52,12 +57,12 @@ class Bench:
         self._products: dict[Path, Run] = {}
         folder.mkdir(parents=True, exist_ok=True)
 
-    def time(self, *command: object, once: bool = False) -> Run:
+    def time(self, *command: object, once: bool = False, cwd: Path | None = None) -> Run:
         runs = []
         for _ in range(1 if once else self.repeats):
             start = time.perf_counter()
             process = subprocess.Popen(
-                list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+                list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=cwd
             )
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
@@ -68,7 +73,7 @@ class Bench:
 
     def ours(self, *arguments: object, once: bool = False, kernel: str | None = None) -> Run:
         if kernel is None:
-            return self.time(Path(sys.executable).with_name("evenface"), *arguments, once=once)
+            return self.time(EVENFACE, *arguments, once=once)
         return self.time(sys.executable, "-c", WITH_KERNEL.format(KERNELS[kernel]), *arguments, once=once)
 
     def peer(self, *arguments: object, once: bool = False) -> Run:
@@ -167,6 +172,42 @@ def groups(bench: Bench) -> Iterator[Row]:
         )
 
 
+def compare(bench: Bench) -> Iterator[Row]:
+    """Beside the released source, which runs on this environment's libraries."""
+    released = bench.folder / RELEASE
+    archive = subprocess.check_output(
+        ["git", "archive", "--format=zip", f"{RELEASE}:src"], cwd=PEERS.parents[1]
+    )
+    ZipFile(BytesIO(archive)).extractall(released)
+    job = ["compare", DATA / "bfw" / "sface.npy", "--faces", DATA / "bfw" / "faces.csv", "--json"]
+    job += ["--group=gender", "--group=ethnicity"]
+    job += [
+        f"--method={name}" for name in ("transport", "leace", "group-threshold", "faircal", "fsn", "cohort")
+    ]
+    yield (
+        "`compare` on BFW's SFace, six methods",
+        bench.ours(*job, once=True),
+        f"release {RELEASE}",
+        bench.time(sys.executable, "-m", "evenface", *job, once=True, cwd=released),
+    )
+
+
+def busy(bench: Bench) -> Iterator[Row]:
+    """Each command quiet, and at once again beside a process that spins."""
+    with TemporaryDirectory() as quiet_folder, TemporaryDirectory() as busy_folder:
+        for folder in (quiet_folder, busy_folder):
+            write_inputs(Path(folder), DATA)
+        for name, line in COMMANDS.items():
+            command = [EVENFACE, *(word.format(data=DATA.absolute()) for word in line.split())]
+            quiet = bench.time(*command, once=True, cwd=Path(quiet_folder))
+            with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
+                try:
+                    crowded = bench.time(*command, once=True, cwd=Path(busy_folder))
+                finally:
+                    spinning.kill()
+            yield f"{name}, with a core busy", crowded, "quiet", quiet
+
+
 SECTIONS = {
     "rare": lambda bench: [simulated(bench, "rare targets", *RARE)],
     "no-vnni": lambda bench: (
@@ -180,6 +221,8 @@ SECTIONS = {
     "loose": lambda bench: (
         simulated(bench, "default targets", faces=faces) for faces in (bench.faces // 5, 0)
     ),
+    "compare": compare,
+    "busy": busy,
     "help": lambda bench: [("`--help`", bench.ours("--help"), "", None)],
 }
 ON_REQUEST = {

@@ -20,12 +20,15 @@ from evenface.checks.subsample import (
     take_pairs,
 )
 from evenface.core.arrays import Bools
-from evenface.core.data import EmbeddedFaces, Faces, Pairs, Reading, ScoredPairs
+from evenface.core.data import EmbeddedFaces, Faces, Pairs, Reading, ScoredPairs, Scores
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
+from evenface.core.parallel import thread_map_if
 from evenface.read.inputs import read_embedded, read_inputs
 from evenface.read.options import METRICS, Names, ReadOptions, Source, several
 from evenface.render.words import listing
+
+_FEW_PAIRS, _MANY_PAIRS = 100_000, 2_000_000  # between these, systems are checked side by side
 
 
 def checked_reading(inputs: Sequence[Source], options: ReadOptions) -> Reading:
@@ -106,7 +109,8 @@ def _check_table(part: ScoredPairs, options: ReadOptions, file: str | None) -> l
     pairs, rng = part.pairs, np.random.default_rng(options.seed)
     findings = [] if pairs.person is None else two_ids.alike_ids(pairs.person)
     drawn = [] if pairs.group is None else list(samples.from_list(pairs, rng, by_person=False))
-    for system in part.systems:
+
+    def of_system(system: Scores) -> list[Finding]:
         try:
             of_scores = check_scores(system, pairs.genuine, drawn, options.distance, file)
         except InputError as error:
@@ -115,10 +119,11 @@ def _check_table(part: ScoredPairs, options: ReadOptions, file: str | None) -> l
             ):
                 error.remedy += f" {code.message}"
             raise
-        findings += [*of_scores, *failure_codes(system, pairs.genuine, options)]
-        if not at_chance(of_scores):
-            findings += two_ids.from_scores(system, pairs, options.distance)
-    return findings
+        twins = [] if at_chance(of_scores) else two_ids.from_scores(system, pairs, options.distance)
+        return [*of_scores, *failure_codes(system, pairs.genuine, options), *twins]
+
+    by_system = thread_map_if(_FEW_PAIRS < len(pairs) < _MANY_PAIRS, of_system, part.systems)
+    return findings + [finding for each in by_system for finding in each]
 
 
 def _check_embedded(

@@ -55,6 +55,8 @@ app.add_typer(import_module("evenface.cli.dataset").app, name="dataset")
 
 def main() -> None:
     gc.set_threshold(50_000)  # imports and results make many objects and few cycles
+    sys.setswitchinterval(0.001)  # or each return from NumPy waits 5 ms for a thread that is in Python
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its idle threads sleep, and do not spin
     try:
         # Windows' shells expand nothing. Patterns are left to the verbs, which know shards from systems.
         windows = [os.path.expandvars(os.path.expanduser(each)) for each in sys.argv[1:]]  # noqa: PTH111

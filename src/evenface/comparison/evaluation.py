@@ -13,6 +13,7 @@ from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Pairs
 from evenface.core.estimates import Estimate
 from evenface.core.parallel import thread_map
+from evenface.core.sorting import ascending
 from evenface.metrics.accuracy import accuracy_over_folds
 from evenface.metrics.criteria import Criteria, Units
 from evenface.metrics.differences import group_correlation, point_difference
@@ -33,7 +34,7 @@ def margins(scores: Floats, pairs: Pairs, targets: Sequence[float]) -> list[Floa
     assert pairs.fold is not None
     folds = len(pairs.fold.names)
     fold_pair = fold_pair_of(pairs.fold.codes.reshape(len(pairs), -1), folds)
-    order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+    order = ascending(scores)[: np.count_nonzero(~np.isnan(scores))]
     impostors, genuine = (
         SortedScores(scores[kind], fold_pair=fold_pair[kind])
         for kind in (order[~pairs.genuine[order]], order[pairs.genuine[order]])

@@ -25,7 +25,9 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], most_threads: int
     """The results in order. Each thread's matrix products keep to one core, and so does any map inside it."""
     if vars(_worker):
         return list(map(function, items))
-    threads = max(min(cores(), most_threads), 1)
+    items = list(items)
+    # One item left over would run alone: three on two cores finish sooner together.
+    threads = max(min(cores() + (len(items) == cores() + 1 > 2), most_threads), 1)
     with (
         threadpool_limits(1),
         ThreadPoolExecutor(threads, initializer=lambda: vars(_worker).update(inside=True)) as pool,

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evenface.core.arrays import Floats, Ints
+from evenface.core.sorting import ascending
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,11 @@ def compact(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order, and each key's place among them. Sorts only if keys are sparse."""
     size = int(keys.max(initial=-1)) + 1
     if size > 8 * keys.size + 1024:
-        distinct, place = np.unique(keys, return_inverse=True)
-        return distinct, place.reshape(keys.shape).astype(np.int32)
+        order, place = ascending(keys.ravel()), np.empty(keys.size, np.int32)
+        rising = keys.take(order)
+        first = np.append(True, rising[1:] != rising[:-1])
+        place[order] = np.cumsum(first, dtype=np.int32) - 1
+        return rising.compress(first), place.reshape(keys.shape)
     present = np.zeros(size, bool)
     present[keys] = True
     return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1)[keys]

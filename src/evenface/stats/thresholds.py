@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.sorting import ascending
 from evenface.stats.person_counts import spans
 
 _FEW_GROUP_PAIRS = 100
@@ -155,7 +156,7 @@ class SortedByGroupPair:
     def __init__(
         self, scores: Floats, group_pair: Ints, fold_pair: Ints, weights: Floats | None = None
     ) -> None:
-        order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
+        order = ascending(scores)[: np.count_nonzero(~np.isnan(scores))]
         self._group_pair, self._all = (
             group_pair.take(order),
             SortedScores(scores, weights, fold_pair).take(order),
@@ -171,11 +172,11 @@ class SortedByGroupPair:
         """Among many group pairs, each cut is too small a part to be worth a look at every score."""
         if len(group_pairs) <= _FEW_GROUP_PAIRS:
             return np.flatnonzero(group_pairs.take(self._group_pair))
-        (order, ascending), chosen = self._by_group_pair, np.flatnonzero(group_pairs)
-        starts, ends = ascending.searchsorted(np.array([chosen, chosen + 1], ascending.dtype))
+        (order, rising), chosen = self._by_group_pair, np.flatnonzero(group_pairs)
+        starts, ends = rising.searchsorted(np.array([chosen, chosen + 1], rising.dtype))
         return np.sort(order.take(spans(starts, ends - starts)))
 
     @cached_property
     def _by_group_pair(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self._group_pair)
+        order = ascending(self._group_pair)
         return order, self._group_pair.take(order).astype(np.int32)

@@ -11,6 +11,7 @@ import polars as pl
 
 from evenface.core.arrays import Bools, Ints
 from evenface.read.formats.dialect import COMMENT, SEPARATORS, SPACES, Dialect, csv_rows, sniff
+from evenface.read.formats.encoding import count_byte
 from evenface.read.formats.text import Lines, blocks
 from evenface.read.sources import File
 from evenface.read.table import HEAD_ROWS, InputTable, Stream
@@ -42,8 +43,7 @@ def open_delimited(file: File, columns: Sequence[str] = (), *, ragged: bool, kee
 def _regular(block: Lines, dialect: Dialect, names: Sequence[str], file: File) -> InputTable | None:
     """The block, if every line is one full row. Polars alone would pad short rows without a word."""
     data, separator = block.data, dialect.separator.encode()
-    is_separator = np.frombuffer(data, np.uint8) == separator[0]
-    gaps, uneven = divmod(int(np.count_nonzero(is_separator)), len(block.ends))
+    gaps, uneven = divmod(count_byte(data, separator), block.count)
     if uneven or not (1 if dialect.ragged else max(1, len(dialect.names) - 1)) <= gaps < len(dialect.names):
         return None
     quoted = b'"' in data
@@ -65,9 +65,10 @@ def _regular(block: Lines, dialect: Dialect, names: Sequence[str], file: File) -
     except pl.exceptions.PolarsError:
         return None
     frame.columns = [dialect.names[position] for position in positions]
-    if frame.height != len(block.ends):
+    if frame.height != block.count:
         return None
     if frame[dialect.names[gaps]].has_nulls():  # a blank cell, or a short row
+        is_separator = np.frombuffer(data, np.uint8) == separator[0]
         per_line = np.diff(np.searchsorted(np.flatnonzero(is_separator), block.ends), prepend=0)
         if (per_line != gaps).any():
             return None

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from evenface.core.arrays import Ints
-from evenface.read.formats.encoding import as_utf8
+from evenface.read.formats.encoding import as_utf8, count_byte
 from evenface.read.limits import MAX_LINE_BYTES
 from evenface.read.sources import File
 
@@ -15,21 +16,25 @@ BLOCK_BYTES = 4 * 2**20
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Lines that each end in a newline. `ends` are the newlines' offsets; `first` numbers the first line."""
+    """`count` lines that each end in a newline. `first` numbers the first."""
 
     data: bytes
-    ends: Ints
+    count: int
     first: int
 
+    @cached_property
+    def ends(self) -> Ints:
+        """The newlines' offsets."""
+        return np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n"))
+
     def rows(self) -> Ints:
-        return np.arange(self.first, self.first + len(self.ends), dtype=np.int32)
+        return np.arange(self.first, self.first + self.count, dtype=np.int32)
 
     def from_row(self, row: int) -> "Lines":
-        skipped = min(row - self.first, len(self.ends))
+        skipped = min(row - self.first, self.count)
         if skipped <= 0:
             return self
-        start = int(self.ends[skipped - 1]) + 1
-        return Lines(self.data[start:], self.ends[skipped:] - start, self.first + skipped)
+        return Lines(self.data[int(self.ends[skipped - 1]) + 1 :], self.count - skipped, self.first + skipped)
 
 
 def blocks(file: File, size: int | None = None) -> Iterator[Lines]:
@@ -40,16 +45,16 @@ def blocks(file: File, size: int | None = None) -> Iterator[Lines]:
         if b"\0" in data:
             row = first + data.count(b"\n", 0, data.index(b"\0"))
             raise file.error("this is not text, nor a table in a known format", "Save it as CSV.", row)
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        too_long = np.diff(ends, prepend=-1) > MAX_LINE_BYTES
-        if too_long.any():
+        lines, half = Lines(data, count_byte(data, b"\n"), first), MAX_LINE_BYTES // 2
+        sparse = any(data.find(b"\n", start, start + half) < 0 for start in range(0, len(data), half))
+        if sparse and (too_long := np.diff(lines.ends, prepend=-1) > MAX_LINE_BYTES).any():
             raise file.error(
                 f"the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB",
                 "Give a table with one row a line.",
                 first + int(too_long.argmax()),
             )
-        yield Lines(data, ends, first)
-        first += len(ends)
+        yield lines
+        first += lines.count
 
 
 def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
