@@ -13,7 +13,7 @@ import platform
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -71,6 +71,11 @@ class Bench:
             runs.append(Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output))
         return min(runs, key=lambda run: run.seconds)
 
+    def in_turn(self, *works: Callable[[], Run]) -> list[Run]:
+        """Each work's median run. Taking turns, they meet the same changes in the machine's speed."""
+        runs = zip(*([work() for work in works] for _ in range(self.repeats)), strict=True)
+        return [sorted(each, key=lambda run: run.seconds)[len(each) // 2] for each in runs]
+
     def ours(self, *arguments: object, once: bool = False, kernel: str | None = None) -> Run:
         if kernel is None:
             return self.time(EVENFACE, *arguments, once=once)
@@ -104,23 +109,19 @@ class Bench:
 
 def table(bench: Bench) -> Iterator[Row]:
     path = bench.input("pairs.csv", "pair_table", 1)
-    yield (
-        "921,379 pairs to JSON",
-        bench.ours("audit", path, "--json"),
-        "score-analysis, no intervals",
-        bench.peer("points", path),
+    ours, peer = bench.in_turn(
+        lambda: bench.ours("audit", path, "--json", once=True), lambda: bench.peer("points", path, once=True)
     )
+    yield "921,379 pairs to JSON", ours, "score-analysis, no intervals", peer
 
 
 def report(bench: Bench) -> Iterator[Row]:
     path = bench.input("pairs.csv", "pair_table", 1)
-    peer = bench.peer("bootstrap", path, bench.folder / "det.png", once=True)
-    yield (
-        "921,379 pairs to report.html",
-        bench.ours("audit", path, "-o", bench.folder / "out"),
-        "score-analysis, 200 draws and a plot",
-        peer,
+    ours, peer = bench.in_turn(
+        lambda: bench.ours("audit", path, "-o", bench.folder / "out", once=True),
+        lambda: bench.peer("bootstrap", path, bench.folder / "det.png", once=True),
     )
+    yield "921,379 pairs to report.html", ours, "score-analysis, 200 draws and a plot", peer
 
 
 def large_table(bench: Bench) -> Iterator[Row]:

@@ -168,7 +168,11 @@ def test_two_commands_reports_are_both_kept(run, recorded, capsys):
     assert Path("out/report.html").read_bytes() == audit
     run("audit", "scores.csv", "--fmr", "0.2", "-o", "out")
     assert Path("out/report.html").read_bytes() != audit
-    assert sorted(path.name for path in Path("out").glob("*.html")) == ["probe-report.html", "report.html"]
+    assert sorted(path.name for path in Path("out").glob("*.html")) == [
+        "probe-report.html",
+        "report.html",
+        "statement.html",
+    ]
 
 
 @pytest.mark.parametrize("recorded", [True, False])

@@ -128,8 +128,9 @@ def test_each_method_is_plotted_with_its_own_figures(result, monkeypatch):
     drawn = []
     monkeypatch.setattr(compare_methods, "scatter_chart", lambda _title, dots, *_scales: drawn.append(dots))
     compare_methods.trade_offs(result)
-    assert {name: leak for name, _, leak, _ in drawn[1]} == {
-        method.name: method.leaks["group"].accuracy for method in result.methods
+    points = {method.name: method.operating_points[result.headline] for method in result.methods}
+    assert {name: (x, y) for name, x, y, _ in drawn[0]} == {
+        name: (point.disparity["fmr_gini"], point.all_impostors.tpr) for name, point in points.items()
     }
 
 

@@ -104,7 +104,7 @@ def test_search_at_a_verification_threshold_warns(tmp_path, crowd):
     evenface.enroll(tmp_path / "g.db", crowd.vectors, faces=crowd.faces, audit=audit)
     found = evenface.identify(tmp_path / "g.db", crowd.vectors[0])
     assert codes(found) == ["verification-threshold"] and found.target_fpir is None
-    assert "80 people give about 4 false matches" in found.findings[0].message
+    assert "80 people give about 4.00 false matches" in found.findings[0].message
 
 
 def test_a_distance_audit_gives_its_cosine(tmp_path, crowd):

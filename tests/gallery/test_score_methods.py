@@ -35,10 +35,11 @@ def test_pairs_score_as_in_the_audit(method, tmp_path):
     scorer, (a, b) = Debiaser.load(tmp_path / "fix.safetensors"), np.triu_indices(len(X), 1)
     scores = scorer.score_pairs(X[a], X[b], group_a=GROUPS[a], group_b=GROUPS[b])
     genuine = PERSON[a] == PERSON[b]
+    rounding = 0 if method in SCORE_METHODS else 1e-6  # a map is float32, and BLAS adds by the batch's shape
     for point in audited(fix).systems[0].operating_points:
-        assert point.threshold in scores
-        assert (scores[~genuine] >= point.threshold).sum() == point.overall.fmr.errors > 0
-        assert (scores[genuine] < point.threshold).sum() == point.overall.fnmr.errors
+        assert np.abs(scores - point.threshold).min() <= rounding
+        assert (scores[~genuine] >= point.threshold - rounding).sum() == point.overall.fmr.errors > 0
+        assert (scores[genuine] < point.threshold - rounding).sum() == point.overall.fnmr.errors
     one = scorer.score_pairs(X[0].tolist(), X[1], group_a=GROUPS[0])
     assert isinstance(one, float)
     assert one == pytest.approx(scores[0], abs=1e-5)

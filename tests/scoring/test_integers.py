@@ -1,6 +1,8 @@
 """The integer product is used only in a range in which it is exact."""
 
 import os
+import subprocess
+import sys
 from unittest.mock import patch
 
 import numpy as np
@@ -63,9 +65,10 @@ def test_there_is_no_kernel_without_onnxruntime_or_for_sums_that_could_overflow(
 
 
 def test_the_session_has_one_thread_and_reports_to_nobody():
-    with patch.dict(os.environ), patch("onnxruntime.InferenceSession") as session:
-        os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+    unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    code = "import os, evenface; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.check_output([sys.executable, "-c", code], env=unset).split() == [b"1"]
+    with patch("onnxruntime.InferenceSession") as session:
         integers.onnx_multiply.__wrapped__()
-        assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
     assert session.call_args.args[1].intra_op_num_threads == 1
     assert session.call_args.kwargs == {"providers": ["CPUExecutionProvider"]}

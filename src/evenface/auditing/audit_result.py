@@ -64,7 +64,7 @@ class AuditResult(Result, Audit):
         return verdict(self._in_words())
 
     def save(self, folder: PathLike) -> None:
-        """Write report.html, statement.html, summary.md, the JSON, the tables and rerun.toml there."""
+        """Write report.html, statement.html, summary.md, the JSON, the tables and rerun.toml in `folder`."""
         outputs = self._outputs(folder, self._read)
         rerun = self._options.as_toml(outputs.folder)
         outputs.write(self._files() | ({} if rerun is None else {"rerun.toml": rerun}))

@@ -11,6 +11,7 @@ from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.metrics import accuracy
 from evenface.metrics.disparity import MEASURES
+from evenface.render.words import score
 
 RATES = ("fmr", "fnmr", "tpr", "rejection")
 WHOLE_SYSTEM = ("eer", *accuracy.FIGURES)
@@ -104,7 +105,7 @@ def _parse(text: str) -> Rule:
     rule = Rule(text, match[1].lower(), match[2], float(match[3]) / (100 if match[4] else 1))
     least, most = sorted(_RANGES[rule.figure])
     if rule.limit >= most if rule.is_ceiling else rule.limit <= least:
-        end = f"above {most:.3g}" if rule.is_ceiling else f"below {least:g}"
+        end = f"above {score(round(most, 2))}" if rule.is_ceiling else f"below {least:g}"
         raise InputError(f"nothing could fail the gate {text!r}: {rule.figure} is never {end}", _intent(rule))
     return rule
 
@@ -113,7 +114,8 @@ def refuse_if_certain(rule: Rule, most: float) -> None:
     """`most` is the highest value that these groups allow its figure."""
     if rule.is_ceiling and rule.limit >= most:
         raise InputError(
-            f"nothing could fail the gate {rule.text!r}: with these groups it is never above {most:.3g}",
+            f"nothing could fail the gate {rule.text!r}: "
+            f"with these groups it is never above {score(round(most, 2))}",
             f"Give a lower limit: '{rule.figure}<=1.25' lets a group be 25% worse.",
         )
 
@@ -135,7 +137,7 @@ def _intent(rule: Rule) -> str:
     if max(best, worst) <= 1 and max(best, worst) <= rule.limit < 100:
         return f"Did you mean '{start}{rule.limit:g}%'?"
     if best == 1 < worst and 0 < rule.limit < 1:
-        return f"It is a ratio of 1 or more: did you mean '{start}{1 / rule.limit:.3g}'?"
+        return f"It is a ratio of 1 or more: did you mean '{start}{score(round(1 / rule.limit, 2))}'?"
     if min(best, worst) < rule.limit < max(best, worst):
         return f"Did you mean '{start}{rule.limit:g}'?"
     return f"Its best value is {best:g}: write '{start}' and the worst that you would accept."

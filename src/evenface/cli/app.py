@@ -2,7 +2,6 @@
 
 import gc
 import os
-import shlex
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -11,7 +10,6 @@ import typer
 
 from evenface._version import __version__
 from evenface.core.errors import InputError
-from evenface.core.paths import spelled
 
 app = typer.Typer(
     name="evenface",
@@ -62,11 +60,12 @@ def main() -> None:
         windows = [os.path.expandvars(os.path.expanduser(each)) for each in sys.argv[1:]]  # noqa: PTH111
         app(windows if os.name == "nt" else None, prog_name="evenface")
     except InputError as error:
+        from evenface.render.commands import shell_line
         from evenface.render.terminal import print_text
 
         print_text(f"Error: {error}", stderr=True)
         if error._flags:
-            command = spelled(shlex.join(["evenface", *sys.argv[1:], *error._flags]))
+            command = shell_line([*sys.argv[1:], *error._flags])
             print_text(f"If that is so, run:\n{command}", stderr=True)
         sys.exit(2)
     finally:

@@ -100,6 +100,7 @@ def command(
         _show,
         answer=_answer,
         step=lambda result: after_audit(result, out),
+        saving_imports="evenface.render.inline",
     )
     if result.gate is not None and result.gate.outcome != "pass":
         raise typer.Exit(3)

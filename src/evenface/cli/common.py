@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr
+from importlib import import_module
 from inspect import signature
 from io import StringIO
 from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
@@ -28,12 +29,16 @@ def run(
     step: "Callable[[R], Step | None] | None" = None,
     saves: bool = True,
     notice: str = "",
+    saving_imports: str | None = None,
 ) -> R:
     """Call a verb with a command's `locals()`, of which `inputs` are its positional arguments.
 
     The result is saved in `out`. Without `saves`, the verb is given `out` and writes it. `answer` is what is
     printed, and `show` prints all under --verbose: both default to the summary. `step` is the next command.
+    `saving_imports` names a slow module that saving needs and the verb does not: it loads meanwhile.
     """
+    from concurrent.futures import ThreadPoolExecutor
+
     from evenface.render.answer import print_answer, print_step, summary_answer
     from evenface.render.terminal import print_findings, print_text
 
@@ -47,7 +52,10 @@ def run(
     with showing_progress(not quiet):
         if out is not None:
             get_type_hints(verb)["return"]._check_folder(out, keywords)
-        result = verb(*keywords.pop("inputs", None) or (), **keywords)
+        with ThreadPoolExecutor(1) as pool:
+            if saving_imports and out is not None:
+                pool.submit(import_module, saving_imports)
+            result = verb(*keywords.pop("inputs", None) or (), **keywords)
         if out is not None:
             with redirect_stderr(said):  # its notices are printed below, and counted
                 result.save(out)

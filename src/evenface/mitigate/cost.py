@@ -10,7 +10,7 @@ from evenface.core.estimates import Finding
 from evenface.mitigate.method import Training, Trial
 from evenface.mitigate.methods.dial import uncertain, with_margin
 from evenface.mitigate.methods.price import ASSUMED_FNMR, LEAST_REPEATED, Price, price_of
-from evenface.render.words import listing, percent
+from evenface.render.words import listing, number, percent
 
 _SHOWN = 5e-4  # a smaller rise is lost in rounding
 
@@ -83,7 +83,7 @@ def price_findings(price: Price, training: Training, groups: Sequence[str]) -> l
     if price.fmr > training.fmr:
         notes["budget-at-looser-fmr"] = (
             f"The folds have too few impostor pairs to see FMR {training.fmr:g}, so the budget was held at "
-            f"{price.fmr:.2g}. A stricter threshold may cost more."
+            f"{number(price.fmr)}. A stricter threshold may cost more."
         )
     if unseen := [name for name, rate in zip(groups, price.before, strict=True) if np.isnan(rate)]:
         notes["groups-not-priced"] = (

@@ -18,7 +18,7 @@ def cost_lines(cost: Cost | None, budget: float | None) -> list[str]:
         ]
     error = "" if cost.standard_error is None else f", standard error {cost.standard_error:.3f}"
     return [
-        f"FNMR at FMR {cost.fmr:.2g} on people held out of the fit, before and after:",
+        f"FNMR at FMR {percent(cost.fmr)} on people held out of the fit, before and after:",
         f"  groups' mean: {percent(before.mean)} to {percent(after.mean)} ({cost.rise:+.3f}{error}){allowed}",
         f"  worst group: {percent(before.worst)} ({before.worst_group}) "
         f"to {percent(after.worst)} ({after.worst_group})",

@@ -12,6 +12,7 @@ from evenface.core.data import MISSING, Labels
 from evenface.read.values import as_text, tidy_text
 
 _STEP = 2**18
+_SLOTS = 2**18
 
 
 class Growing:
@@ -38,10 +39,10 @@ class Coder:
         self._codes = Growing(np.int32)
 
     def add(self, frame: pl.DataFrame) -> None:
-        self._codes.add(np.stack([self._code(frame[name]) for name in self.columns], axis=1))
+        self._codes.add(np.stack([self._code(as_text(frame[name])) for name in self.columns], axis=1))
 
     def _code(self, column: pl.Series) -> Ints:
-        coded = as_text(column).cast(self._type)
+        coded = column.cast(self._type)
         physical = coded.to_physical()
         codes = (physical.fill_null(0) if physical.has_nulls() else physical).to_numpy()
         new = np.flatnonzero(codes >= len(self._distinct))
@@ -55,6 +56,26 @@ class Coder:
             codes = codes.reshape(-1, len(self.columns))
         names = self._distinct.cast(pl.String)
         return relabel(codes, names if as_written else tidy_text(names), out=codes)
+
+
+class PathCoder(Coder):
+    """For long names that recur, which are three times as slow to code as to hash and compare."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        super().__init__(columns)
+        self._last_code = np.zeros(_SLOTS, np.uint32)  # by hash
+        self._names = pl.Series([""])
+
+    def _code(self, column: pl.Series) -> Ints:
+        slots = (column.hash().to_numpy() & (_SLOTS - 1)).view(np.int64)
+        codes = self._last_code.take(slots)
+        others = self._names.gather(codes).ne_missing(column).arg_true().to_numpy()
+        found = codes[others] = super()._code(column.gather(others))
+        if len(self._names) < _SLOTS:
+            self._last_code[slots[others]] = found
+            new = self._distinct[len(self._names) :].cast(pl.String)
+            self._names = self._names.append(new).rechunk()
+        return codes
 
 
 def relabel(codes: Ints, names: pl.Series | Sequence[str | None], out: Ints | None = None) -> Labels:

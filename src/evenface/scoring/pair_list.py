@@ -6,12 +6,14 @@ import numpy as np
 
 from evenface.core.arrays import Floats, Ints
 from evenface.core.data import MISSING, Labels, Pairs
+from evenface.core.parallel import thread_map_if
 from evenface.scoring.explicit import ExplicitScores, IndexedPairs
 from evenface.scoring.impostors import Impostors
 from evenface.stats.folds import FOLDS, fold_pair_of, folds_by_person, usable_folds
 from evenface.stats.person_counts import PairIndex
 
 # Pairs that name no people are independent for all we know; bins of them let systems be paired.
+_MANY = 300_000  # pairs, from which threads pay
 _BINS = 2048
 
 
@@ -85,7 +87,7 @@ class PairList:
             index = PairIndex.of(sides, group[chosen], person_group, named=pairs.person is not None)
             return IndexedPairs(pairs, chosen, genuine, index, fold_pair[chosen])
 
-        self._impostors, self._genuine = index_pairs(False), index_pairs(True)
+        self._impostors, self._genuine = thread_map_if(len(pairs) > _MANY, index_pairs, (False, True))
 
     def _dealt(self, group: Ints, person_group: Ints, seed: int, tiebreak: Floats | None) -> Ints:
         if self.pairs.person is not None:

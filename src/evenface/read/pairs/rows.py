@@ -10,7 +10,7 @@ import polars as pl
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import Labels, Pairs
 from evenface.core.errors import InputError
-from evenface.read.codes import Coder, Growing, first_blank, relabel
+from evenface.read.codes import Coder, Growing, PathCoder, first_blank, relabel
 from evenface.read.pairs.columns import PairColumns
 from evenface.read.table import Stream
 from evenface.read.values import Genuine, Numbers, shown
@@ -30,7 +30,8 @@ class PairRows:
 
 
 def read_pair_rows(stream: Stream, columns: PairColumns, no_score: Sequence[str] = ()) -> PairRows:
-    person, face = (Coder(names) if names else None for names in (columns.person, columns.face))
+    person = Coder(columns.person) if columns.person else None
+    face = PathCoder(columns.face) if columns.face else None
     fold = Coder([columns.fold]) if columns.fold else None
     attributes = {name: Coder(names) for name, names in columns.attributes.items()}
     labels = Genuine(columns.label) if columns.label else None
