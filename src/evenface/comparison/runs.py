@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Faces, Labels
 from evenface.core.estimates import Finding
 from evenface.core.parallel import fitting, thread_map
-from evenface.leakage.attackers import ATTACKERS
+from evenface.leakage.attackers import ATTACKERS, PAPER
 from evenface.leakage.attacks import Guesses, Split, attack_all, cross_validation, with_fitted
 from evenface.mitigate.mitigation import Mitigation
 from evenface.mitigate.training import fit_mitigation
@@ -118,13 +118,17 @@ def _scores(mitigation: Mitigation, setup: Setup, tested: Bools, pairs: Bools) -
 
 
 def _splits(setup: Setup, tested: Bools, seed: int) -> list[Split]:
-    """Attackers learn from the fitted people, and from each half of the held-out fold to guess the other."""
+    """Attackers learn from the fitted people, and from each half of the held-out fold to guess the other.
+
+    The paper's network costs more than all the others together, and half a fold teaches it little.
+    """
     if setup.source is not None:
         return cross_validation(setup.fold, setup.probed)
     assert setup.faces.group is not None
     held, half = tested & setup.probed, np.zeros(len(tested), int)
     half[held] = folds_by_person(setup.faces.person.codes[held], setup.faces.group.codes[held], 2, seed)
-    return with_fitted(cross_validation(half, held), setup.probed & ~tested)
+    halves = [replace(split, leaves_out=frozenset([PAPER])) for split in cross_validation(half, held)]
+    return with_fitted(halves, setup.probed & ~tested)
 
 
 def _blank(setup: Setup, attributes: Mapping[str, Labels]) -> dict[str, Guesses]:

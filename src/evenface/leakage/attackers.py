@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,6 +28,18 @@ class TrainingFaces:
     classes: int
     seed: int
 
+    @cached_property
+    def clusters(self) -> tuple[Ints, Ints]:
+        """A code for each face's person and group, and the group of each code."""
+        clusters, cluster = np.unique(
+            self.person.astype(np.int64) * self.classes + self.y, return_inverse=True
+        )
+        return cluster, clusters % self.classes
+
+    @cached_property
+    def means(self) -> Floats:
+        return means_by(self.x, self.clusters[0])
+
 
 def means_by(x: Floats, code: Ints) -> Floats:
     """The mean row for each of the codes 0, 1, ..., all of which occur in `code`."""
@@ -37,19 +49,11 @@ def means_by(x: Floats, code: Ints) -> Floats:
     return means
 
 
-def _clusters(training: TrainingFaces) -> tuple[Ints, Ints]:
-    """A code for each face's person and group, and the group of each code."""
-    clusters, cluster = np.unique(
-        training.person.astype(np.int64) * training.classes + training.y, return_inverse=True
-    )
-    return cluster, clusters % training.classes
-
-
 def _linear(training: TrainingFaces) -> Guesser:
     """Logistic regression after whitening, so that a leak in a faint direction is found too."""
     from sklearn.linear_model import LogisticRegression
 
-    cluster, group = _clusters(training)
+    cluster, group = training.clusters
     variances, axes = np.linalg.eigh((training.x.T @ training.x).astype(np.float64) / len(training.x))
     ridge = min(1.0, len(variances) / len(group)) ** 2  # few people cannot place the faint directions
     whiten = (axes / np.sqrt(np.maximum(variances, 0) + ridge)).astype(np.float32)
@@ -61,8 +65,8 @@ def _linear(training: TrainingFaces) -> Guesser:
 
 def _neighbours(training: TrainingFaces) -> Guesser:
     """The nearest people by cosine vote, and a small group's votes count for more."""
-    cluster, group = _clusters(training)
-    people, voters = unit(means_by(training.x, cluster)), round(len(group) ** 0.5)
+    group = training.clusters[1]
+    people, voters = unit(training.means), round(len(group) ** 0.5)
     votes = np.eye(training.classes, dtype=np.float32)[group]
 
     def count(block: Floats) -> Floats:
@@ -108,8 +112,7 @@ def _paper_mlp(training: TrainingFaces) -> Guesser:
 
 
 def _kernel(name: str, training: TrainingFaces) -> Guesser:
-    cluster, group = _clusters(training)
-    return kernel_ridge(name, means_by(training.x, cluster), group, training.seed)
+    return kernel_ridge(name, training.means, training.clusters[1], training.seed)
 
 
 ATTACKERS: dict[str, Callable[[TrainingFaces], Guesser]] = {

@@ -23,6 +23,7 @@ class Split:
     train: Bools
     test: Bools
     trained_on: TrainedOn
+    leaves_out: frozenset[str] = frozenset()  # attackers
 
 
 def cross_validation(fold: Ints, among: Bools) -> list[Split]:
@@ -30,11 +31,17 @@ def cross_validation(fold: Ints, among: Bools) -> list[Split]:
 
 
 def with_fitted(splits: Sequence[Split], fitted: Bools) -> list[Split]:
-    """The same tests for attackers who have the people that a mitigation was fitted on, alone or as well."""
+    """The same tests for attackers who have the people that a mitigation was fitted on, alone or as well.
+
+    Only the kernel attackers, which are cheap, learn from both kinds of people.
+    """
     if not fitted.any():
         return list(splits)
     tested = np.logical_or.reduce([split.test for split in splits])
-    both = (Split(split.train | fitted, split.test, "both") for split in splits)
+    both = (
+        Split(split.train | fitted, split.test, "both", frozenset(ATTACKERS.keys() - KERNELS))
+        for split in splits
+    )
     return [*splits, Split(fitted, tested, "fitted"), *both]
 
 
@@ -49,10 +56,7 @@ class Guesses:
     def of_split(
         self, vectors: Floats, split: Split, attackers: Iterable[str], seed: int
     ) -> dict[Attack, Ints]:
-        """The guesses of attackers who learn from one split of these unit vectors, for its tested faces.
-
-        Only the kernel attackers, which are cheap, learn from "both" kinds of people.
-        """
+        """The guesses of attackers who learn from one split of these unit vectors, for its tested faces."""
         guesses: dict[Attack, Ints] = {}
         known = self.target.codes != MISSING
         train, test = split.train & known, split.test & known
@@ -62,19 +66,22 @@ class Guesses:
         centre = vectors[train].mean(0)
         x = vectors[train] - centre
         scale = max(float(x.std()), 1e-9)
-        versions = {False: (x / scale, (vectors[test] - centre) / scale)}
         owner = np.unique(self.person[test], return_inverse=True)[1]
-        for name in runnable(attackers):
+
+        def version(seen: Floats, single: Floats) -> tuple[TrainingFaces, Floats, Floats]:
+            training = TrainingFaces(seen, y, self.person[train], len(self.target.names), seed)
+            return training, single, means_by(single, owner)
+
+        plain = x / scale, (vectors[test] - centre) / scale
+        versions = {False: version(*plain)}
+        for name in runnable(name for name in attackers if name not in split.leaves_out):
             if (whitened := name in KERNELS) not in versions:
-                white = whitening(versions[False][0])
-                versions[True] = unit(versions[False][0] @ white), unit(versions[False][1] @ white)
-            if whitened or split.trained_on != "both":
-                seen, single = versions[whitened]
-                guess = ATTACKERS[name](
-                    TrainingFaces(seen, y, self.person[train], len(self.target.names), seed)
-                )
-                guesses[Attack(name, split.trained_on, averaged=False)] = guess(single)
-                guesses[Attack(name, split.trained_on, averaged=True)] = guess(means_by(single, owner))[owner]
+                white = whitening(plain[0])
+                versions[True] = version(*(unit(each @ white) for each in plain))
+            training, single, averaged = versions[whitened]
+            guess = ATTACKERS[name](training)
+            guesses[Attack(name, split.trained_on, averaged=False)] = guess(single)
+            guesses[Attack(name, split.trained_on, averaged=True)] = guess(averaged)[owner]
         return guesses
 
     def add(self, split: Split, guesses: Mapping[Attack, Ints]) -> None:

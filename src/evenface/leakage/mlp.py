@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evenface.core.arrays import Floats, Ints
+
+_STEPS_AT_ONCE = 25
+# Networks are trained side by side, each on one core.
+_COMPILER = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +44,29 @@ def train_network(
 ) -> Network:
     """Minimise cross-entropy with AdamW, on batches in which every class present is equally likely.
 
-    The columns of `x` should have about unit variance. Only the batch reaches the compiled step, so
+    The columns of `x` should have about unit variance. Only a few batches reach the compiled loop, so
     data sets of any length share one compilation.
     """
     import jax
 
-    rng = np.random.default_rng(seed)
     x, y = np.asarray(x, np.float32), np.asarray(y, np.int32)
+    draws = _draws(seed, steps, batch, (x.shape[1], *hidden, classes), dropout)
     chance = 1 / np.bincount(y)[y]
-    batches = rng.choice(len(y), (steps, batch), p=chance / chance.sum())
-    layers = [_glorot(rng, *shape) for shape in pairwise([x.shape[1], *hidden, classes])]
+    ends = np.cumsum(chance / chance.sum())
+    batches = np.searchsorted(ends / ends[-1], draws.uniform, "right")
 
-    start, step = _compiled(learning_rate, weight_decay)
+    start, run = _compiled(learning_rate, weight_decay, dropout)
+    layers = jax.tree.map(np.copy, draws.layers)
     state = start(layers)
-    for rows in batches:
-        kept = [_dropout_mask(rng, (batch, width), dropout) for width in hidden]
-        layers, state = step(layers, state, x[rows], y[rows], kept)
+    for first in range(0, steps, _STEPS_AT_ONCE):
+        part = np.minimum(first + np.arange(_STEPS_AT_ONCE), steps - 1)
+        kept = [
+            np.unpackbits(bits[part], axis=-1, count=width)
+            for bits, width in zip(draws.kept, hidden, strict=True)
+        ]
+        rows = batches[part]
+        layers, state = run(layers, state, x[rows], y[rows], kept, min(steps - first, _STEPS_AT_ONCE))
+        jax.block_until_ready(layers)  # or all the batches would wait in memory
     return Network(tuple((np.array(weight), np.array(bias)) for weight, bias in jax.device_get(layers)))
 
 
@@ -63,15 +75,30 @@ def _glorot(rng: np.random.Generator, inputs: int, outputs: int) -> tuple[Floats
     return rng.uniform(-limit, limit, (inputs, outputs)).astype(np.float32), np.zeros(outputs, np.float32)
 
 
-def _dropout_mask(rng: np.random.Generator, shape: tuple[int, int], dropout: float) -> Floats:
-    """Drawn with NumPy, which compiles nothing and gives the same mask on every device."""
-    if dropout == 0:
-        return np.ones((1, 1), np.float32)
-    return (rng.random(shape, np.float32) >= dropout) * np.float32(1 / (1 - dropout))
+class _Draws(NamedTuple):
+    """What picks each batch, the first weights, and each layer's dropout masks as bits."""
+
+    uniform: Floats
+    layers: list[tuple[Floats, Floats]]
+    kept: list[NDArray[np.uint8]]
+
+
+@lru_cache(8)
+def _draws(seed: int, steps: int, batch: int, widths: tuple[int, ...], dropout: float) -> _Draws:
+    """By NumPy, so the same on every device. They do not depend on the data, so folds share them."""
+    rng = np.random.default_rng(seed)
+    uniform, layers = rng.random((steps, batch)), [_glorot(rng, *shape) for shape in pairwise(widths)]
+    kept = [
+        [np.packbits(rng.random((batch, width), np.float32) >= dropout, axis=1) for width in widths[1:-1]]
+        for _ in range(steps)
+    ]
+    return _Draws(uniform, layers, [np.stack(masks) for masks in zip(*kept, strict=True)])
 
 
 @cache
-def _compiled(learning_rate: float, weight_decay: float) -> tuple[Callable[..., Any], Callable[..., Any]]:
+def _compiled(
+    learning_rate: float, weight_decay: float, dropout: float
+) -> tuple[Callable[..., Any], Callable[..., Any]]:
     import jax
     import optax
 
@@ -79,12 +106,17 @@ def _compiled(learning_rate: float, weight_decay: float) -> tuple[Callable[..., 
 
     def loss(layers: Any, x: Any, y: Any, kept: Any) -> Any:
         for (weight, bias), mask in zip(layers[:-1], kept, strict=True):
-            x = jax.nn.relu(x @ weight + bias) * mask
+            x = jax.nn.relu(x @ weight + bias) * (mask / (1 - dropout))
         weight, bias = layers[-1]
         return optax.softmax_cross_entropy_with_integer_labels(x @ weight + bias, y).mean()
 
-    def step(layers: Any, state: Any, x: Any, y: Any, kept: Any) -> Any:
-        updates, state = optimiser.update(jax.grad(loss)(layers, x, y, kept), state, layers)
-        return optax.apply_updates(layers, updates), state
+    def run(layers: Any, state: Any, x: Any, y: Any, kept: Any, steps: Any) -> Any:
+        def step(at: Any, carried: Any) -> Any:
+            layers, state = carried
+            slopes = jax.grad(loss)(layers, x[at], y[at], [masks[at] for masks in kept])
+            updates, state = optimiser.update(slopes, state, layers)
+            return optax.apply_updates(layers, updates), state
 
-    return jax.jit(optimiser.init), jax.jit(step, donate_argnums=(0, 1))
+        return jax.lax.fori_loop(0, steps, step, (layers, state))
+
+    return jax.jit(optimiser.init), jax.jit(run, donate_argnums=(0, 1), compiler_options=_COMPILER)
