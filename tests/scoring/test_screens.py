@@ -188,3 +188,11 @@ def test_small_work_and_adjusted_scores_are_not_screened_and_nothing_outlives_it
     held = len(screens._prepared)
     del scorer
     assert len(screens._prepared) == held - 1
+
+
+@pytest.mark.parametrize("level", [-9, 2, 3.2, 9])
+def test_the_places_that_reach_a_level_whether_few_rows_do_or_many(level):
+    rng = np.random.default_rng(0)
+    product, lowest = rng.standard_normal((300, 70)), level + rng.random((300, 1)) / 9
+    product[5, 6] = lowest[5, 0]
+    assert screens._reaching(product, lowest).tolist() == np.flatnonzero(product >= lowest).tolist()

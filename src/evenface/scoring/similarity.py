@@ -26,7 +26,7 @@ class Adjustment(Protocol):
         ...
 
 
-_EXACT_VALUES = 2**16  # gathered at a time, so that rescoring stays in the processor's cache
+_EXACT_VALUES = 2**15  # gathered at a time, so that rescoring stays in the processor's cache
 _PAIRS_A_BLOCK = 2**14
 _UNIT_TOLERANCE = 2e-3  # a unit vector stored as float16 is off by less
 

@@ -98,9 +98,14 @@ def integer_tiles(job: Job, sketches: Sketches, size: int, kernel: Kernel, range
 
 
 def _reaching(product: Floats, lowest: Floats) -> Ints:
+    """Where a sample of the rows shows that few reach it, the others are ruled out by their highest."""
     with np.errstate():  # which restores the size. With a buffer longer than a row, NumPy copies `lowest` out
         np.setbufsize(256)
-        return np.flatnonzero(product >= lowest)
+        if (product[::32] >= lowest[::32]).any(axis=1).mean() > 0.25:
+            return np.flatnonzero(product >= lowest)
+        rows, width = np.flatnonzero(product.max(axis=1) >= lowest[:, 0]), product.shape[1]
+        row, column = np.divmod(np.flatnonzero(product[rows] >= lowest[rows]), width)
+        return np.asarray(rows[row] * width + column)
 
 
 def _close(scores: Floats, margins: Floats | float, ends: Floats) -> NDArray[np.bool_]:
