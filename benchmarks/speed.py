@@ -3,8 +3,8 @@
     python -m benchmarks.speed FOLDER [--only SECTION ...] [--repeats 3] [--faces 100000]
 
 FOLDER gets the simulated inputs and the peers' environment, and is reused. The real embeddings are read from
-EVENFACE_DATA, or ../shared/data. A time is the least of the repeats, and slow work is run once. The bare
-product's time leaves out its start and its reading.
+EVENFACE_DATA, or ../shared/data. A time is the median of the repeats, taken in turn with its peer's; most
+slow work is run once. The bare product's time leaves out its start and its reading.
 """
 
 import argparse
@@ -15,12 +15,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 import polars as pl
+from threadpoolctl import threadpool_info
 
 from benchmarks.commands import COMMANDS, write_inputs
 from benchmarks.tables import markdown
@@ -54,47 +56,41 @@ class Run:
 class Bench:
     def __init__(self, folder: Path, repeats: int, faces: int) -> None:
         self.folder, self.repeats, self.faces = folder, repeats, faces
-        self._products: dict[Path, Run] = {}
         folder.mkdir(parents=True, exist_ok=True)
 
-    def time(self, *command: object, once: bool = False, cwd: Path | None = None) -> Run:
-        runs = []
-        for _ in range(1 if once else self.repeats):
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=cwd
-            )
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise SystemExit(f"failed: {command}")
-            runs.append(Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output))
-        return min(runs, key=lambda run: run.seconds)
+    def time(self, *command: object, cwd: Path | None = None) -> Run:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=cwd
+        )
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"failed: {command}")
+        return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
-    def in_turn(self, *works: Callable[[], Run]) -> list[Run]:
+    def in_turn(self, *works: Callable[[], Run], once: bool = False) -> list[Run]:
         """Each work's median run. Taking turns, they meet the same changes in the machine's speed."""
-        runs = zip(*([work() for work in works] for _ in range(self.repeats)), strict=True)
+        runs = zip(*([work() for work in works] for _ in range(1 if once else self.repeats)), strict=True)
         return [sorted(each, key=lambda run: run.seconds)[len(each) // 2] for each in runs]
 
-    def ours(self, *arguments: object, once: bool = False, kernel: str | None = None) -> Run:
+    def ours(self, *arguments: object, kernel: str | None = None) -> Run:
         if kernel is None:
-            return self.time(EVENFACE, *arguments, once=once)
-        return self.time(sys.executable, "-c", WITH_KERNEL.format(KERNELS[kernel]), *arguments, once=once)
+            return self.time(EVENFACE, *arguments)
+        return self.time(sys.executable, "-c", WITH_KERNEL.format(KERNELS[kernel]), *arguments)
 
-    def peer(self, *arguments: object, once: bool = False) -> Run:
+    def peer(self, *arguments: object) -> Run:
         python = self.folder / "peers" / "bin" / "python"
         if not python.exists():
             subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
             subprocess.run(
                 [python, "-m", "pip", "install", "-q", "score-analysis", "pandas", "matplotlib"], check=True
             )
-        return self.time(python, PEERS, *arguments, once=once)
+        return self.time(python, PEERS, *arguments)
 
-    def product(self, path: Path, once: bool = False) -> Run:
-        if path not in self._products:
-            run = self.time(sys.executable, PEERS, "product", path, once=once)
-            self._products[path] = Run(float(run.output), run.peak_mb, b"")
-        return self._products[path]
+    def product(self, path: Path) -> Run:
+        run = self.time(sys.executable, PEERS, "product", path)
+        return Run(float(run.output), run.peak_mb, b"")
 
     def input(self, name: str, maker: str, *sizes: int) -> Path:
         """Made in another process, since a child's peak memory starts from its parent's."""
@@ -110,7 +106,7 @@ class Bench:
 def table(bench: Bench) -> Iterator[Row]:
     path = bench.input("pairs.csv", "pair_table", 1)
     ours, peer = bench.in_turn(
-        lambda: bench.ours("audit", path, "--json", once=True), lambda: bench.peer("points", path, once=True)
+        lambda: bench.ours("audit", path, "--json"), lambda: bench.peer("points", path)
     )
     yield "921,379 pairs to JSON", ours, "score-analysis, no intervals", peer
 
@@ -118,29 +114,35 @@ def table(bench: Bench) -> Iterator[Row]:
 def report(bench: Bench) -> Iterator[Row]:
     path = bench.input("pairs.csv", "pair_table", 1)
     ours, peer = bench.in_turn(
-        lambda: bench.ours("audit", path, "-o", bench.folder / "out", once=True),
-        lambda: bench.peer("bootstrap", path, bench.folder / "det.png", once=True),
+        lambda: bench.ours("audit", path, "-o", bench.folder / "out"),
+        lambda: bench.peer("bootstrap", path, bench.folder / "det.png"),
     )
     yield "921,379 pairs to report.html", ours, "score-analysis, 200 draws and a plot", peer
 
 
 def large_table(bench: Bench) -> Iterator[Row]:
     small, large = bench.input("pairs.csv", "pair_table", 1), bench.input("pairs-10.csv", "pair_table", 10)
-    yield (
-        "9,213,790 pairs to JSON",
-        bench.ours("audit", large, "--json", once=True),
-        "our time for a tenth",
-        bench.ours("audit", small, "--json"),
-    )
+    ours, tenth = bench.in_turn(*(partial(bench.ours, "audit", path, "--json") for path in (large, small)))
+    yield "9,213,790 pairs to JSON", ours, "our time for a tenth", tenth
 
 
-def simulated(bench: Bench, name: str, *flags: object, faces: int = 0, kernel: str | None = None) -> Row:
-    faces = faces or bench.faces
-    path, once = bench.input(f"faces-{faces}.npy", "embeddings", faces), faces > 50_000
-    ours = bench.ours(
-        "audit", path, "--faces", path.with_suffix(".csv"), "--json", *flags, once=once, kernel=kernel
+def beside_product(
+    bench: Bench, work: str, path: Path, *flags: object, kernel: str | None = None, once: bool = False
+) -> Row:
+    audit = partial(bench.ours, "audit", path, "--json", *flags, kernel=kernel)
+    ours, product = bench.in_turn(audit, partial(bench.product, path), once=once)
+    return work, ours, "the bare product", product
+
+
+def simulated(bench: Bench, name: str, *flags: object, kernel: str | None = None, once: bool = True) -> Row:
+    faces = bench.faces
+    path, work = (
+        bench.input(f"faces-{faces}.npy", "embeddings", faces),
+        f"All pairs of {faces:,} × 512, {name}",
     )
-    return f"All pairs of {faces:,} × 512, {name}", ours, "the bare product", bench.product(path, once)
+    return beside_product(
+        bench, work, path, "--faces", path.with_suffix(".csv"), *flags, kernel=kernel, once=once
+    )
 
 
 def real(bench: Bench) -> Iterator[Row]:
@@ -151,8 +153,7 @@ def real(bench: Bench) -> Iterator[Row]:
             continue
         for how, flags in (("rare targets", RARE), ("rare targets, all impostors", RARE + EVERY)):
             faces = "--faces", path.with_name("faces.csv"), "--group", "gender", "--group", "ethnicity"
-            ours = bench.ours("audit", path, *faces, "--json", *flags)
-            yield f"BFW's {name}, {how}", ours, "the bare product", bench.product(path)
+            yield beside_product(bench, f"BFW's {name}, {how}", path, *faces, *flags)
 
 
 def groups(bench: Bench) -> Iterator[Row]:
@@ -160,10 +161,10 @@ def groups(bench: Bench) -> Iterator[Row]:
     tables = {
         count: bench.input(f"groups-{count}.csv", "regrouped", 3000, count, 4) for count in (8, 64, 256)
     }
-    runs = {
-        count: bench.ours("audit", path, "--faces", faces, "--json", *EVERY)
-        for count, faces in tables.items()
-    }
+    works = (
+        partial(bench.ours, "audit", path, "--faces", faces, "--json", *EVERY) for faces in tables.values()
+    )
+    runs = dict(zip(tables, bench.in_turn(*works), strict=True))
     for count in (64, 256):
         yield (
             f"All pairs of 3,000 × 512 in {count} groups, all impostors",
@@ -187,9 +188,9 @@ def compare(bench: Bench) -> Iterator[Row]:
     ]
     yield (
         "`compare` on BFW's SFace, six methods",
-        bench.ours(*job, once=True),
+        bench.ours(*job),
         f"release {RELEASE}",
-        bench.time(sys.executable, "-m", "evenface", *job, once=True, cwd=released),
+        bench.time(sys.executable, "-m", "evenface", *job, cwd=released),
     )
 
 
@@ -200,17 +201,17 @@ def busy(bench: Bench) -> Iterator[Row]:
             write_inputs(Path(folder), DATA)
         for name, line in COMMANDS.items():
             command = [EVENFACE, *(word.format(data=DATA.absolute()) for word in line.split())]
-            quiet = bench.time(*command, once=True, cwd=Path(quiet_folder))
+            quiet = bench.time(*command, cwd=Path(quiet_folder))
             with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinning:
                 try:
-                    crowded = bench.time(*command, once=True, cwd=Path(busy_folder))
+                    crowded = bench.time(*command, cwd=Path(busy_folder))
                 finally:
                     spinning.kill()
             yield f"{name}, with a core busy", crowded, "quiet", quiet
 
 
 SECTIONS = {
-    "rare": lambda bench: [simulated(bench, "rare targets", *RARE)],
+    "rare": lambda bench: [simulated(bench, "rare targets", *RARE, once=False)],
     "no-vnni": lambda bench: (
         simulated(bench, f"rare targets, {each}", *RARE, kernel=each) for each in KERNELS
     ),
@@ -219,12 +220,10 @@ SECTIONS = {
     "groups": groups,
     "table": table,
     "report": report,
-    "loose": lambda bench: (
-        simulated(bench, "default targets", faces=faces) for faces in (bench.faces // 5, 0)
-    ),
+    "loose": lambda bench: [simulated(bench, "default targets")],
     "compare": compare,
     "busy": busy,
-    "help": lambda bench: [("`--help`", bench.ours("--help"), "", None)],
+    "help": lambda bench: [("`--help`", bench.in_turn(partial(bench.ours, "--help"))[0], "", None)],
 }
 ON_REQUEST = {
     "large-table": large_table,
@@ -238,7 +237,10 @@ def processor() -> str:
     about = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
     name = next((line.split(": ")[1] for line in about.splitlines() if line.startswith("model name")), None)
     vnni = f", {'with' if '_vnni' in about else 'without'} VNNI" if name else ""
-    return f"{name or platform.processor() or platform.machine()}{vnni}; cores used: {cores}"
+    kernels = next((each.get("architecture") for each in threadpool_info()), None)
+    return (
+        f"{name or platform.processor() or platform.machine()}{vnni}; {cores} cores; BLAS kernels: {kernels}"
+    )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
+import gc
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from filelock import FileLock
@@ -20,12 +22,24 @@ settings.load_profile("seeded")
 
 # Workers inherit this. With a pool of BLAS threads each, they would wait on each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Or each command that a test starts would compile all our source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+gc.set_threshold(50_000)  # as the command line does
 
 pytest_plugins = ["tests.real_models"]
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("EVENFACE_DATA", ROOT.parent / "shared" / "data"))
 NO_DATA = "the BFW, LFW and FairFace samples are absent: point EVENFACE_DATA at them"
+
+
+def pytest_configure(config):
+    """Workers and commands share the networks that JAX has compiled, for the length of this run."""
+    if not hasattr(config, "workerinput"):
+        folder = TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -56,7 +56,7 @@ def train_network(
     batches = np.searchsorted(ends / ends[-1], draws.uniform, "right")
 
     start, run = _compiled(learning_rate, weight_decay, dropout)
-    layers = jax.tree.map(np.copy, draws.layers)
+    layers: Any = jax.tree.map(np.copy, draws.layers)
     state = start(layers)
     for first in range(0, steps, _STEPS_AT_ONCE):
         part = np.minimum(first + np.arange(_STEPS_AT_ONCE), steps - 1)
@@ -66,7 +66,7 @@ def train_network(
         ]
         rows = batches[part]
         layers, state = run(layers, state, x[rows], y[rows], kept, min(steps - first, _STEPS_AT_ONCE))
-        jax.block_until_ready(layers)  # or all the batches would wait in memory
+        layers[0][0].block_until_ready()  # or all the batches would wait in memory
     return Network(tuple((np.array(weight), np.array(bias)) for weight, bias in jax.device_get(layers)))
 
 

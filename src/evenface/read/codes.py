@@ -68,7 +68,7 @@ class PathCoder(Coder):
 
     def _code(self, column: pl.Series) -> Ints:
         slots = (column.hash().to_numpy() & (_SLOTS - 1)).view(np.int64)
-        codes = self._last_code.take(slots)
+        codes: Ints = self._last_code.take(slots)
         others = self._names.gather(codes).ne_missing(column).arg_true().to_numpy()
         found = codes[others] = super()._code(column.gather(others))
         if len(self._names) < _SLOTS:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evenface.core.paths import spelled
-from evenface.render.document import Block, Callout
+from evenface.render.document import Block, Command
 from evenface.render.terminal import one_line
 
 # The input options that probe, compare and fit share with audit.
@@ -58,7 +58,7 @@ def step_blocks(step: Step | None) -> list[Block]:
     if step is None:
         return []
     purpose, command = step.lines(private=True)
-    return [purpose, Callout([command])]
+    return [purpose, Command([command])]
 
 
 def step_lines(step: Step | None) -> list[str]:

@@ -94,6 +94,10 @@ class Callout:
     tone: Tone = ""
 
 
+class Command(Callout):
+    """Lines to copy into a shell."""
+
+
 @dataclass(frozen=True)
 class Field:
     """With no `value` it is a blank to fill in, and `hint` says with what."""
