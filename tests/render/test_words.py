@@ -68,3 +68,9 @@ def test_listing():
     assert words.listing(["a"]) == "a"
     assert words.listing(["a", "b", "c"]) == "a, b and c"
     assert words.listing(list("abcdef"), 3) == "a, b and 4 more"
+
+
+def test_a_negligible_lower_limit_is_rounded_down():
+    assert words.interval(Estimate(0.008, 4e-11, 0.77)) == "0% to 77.00%"
+    assert words.interval(Estimate(1e-8, 5e-9, 2e-8)) == "0.000000500% to 0.00000200%"
+    assert words.interval(Estimate(5, 1.5, 90_000), words.times) == "1.50× to 90,000×"

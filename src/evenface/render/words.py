@@ -93,7 +93,8 @@ def interval(estimate: Estimate, show: Format = percent) -> str:
     """The limits that exist: "1.20% to 3.40%", "at least 2.10×", or nothing."""
     low, high = estimate.low, estimate.high
     if low is not None and high is not None:
-        return f"{show(low)} to {show(high)}"
+        negligible = show is percent and 0 < low < high / 10_000  # rounded down, where it would be all zeros
+        return f"{show(0 if negligible else low)} to {show(high)}"
     if low is not None:
         return f"at least {show(low)}"
     return "" if high is None else f"at most {show(high)}"
