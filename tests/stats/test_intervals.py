@@ -189,3 +189,12 @@ def test_the_p_value_is_read_where_the_limits_just_bridge_the_gap(z):
     value = np.array([0.5 + np.sqrt(2) * np.interp(z, LEVELS, reach), 0.5])
     intervals = Intervals(value, value[:, None] - reach, value[:, None] + reach, LEVELS)
     assert ratios.surest_gap(intervals)[0] == pytest.approx(2 * stats.norm.sf(z), rel=1e-3)
+
+
+@pytest.mark.parametrize("trials", [3e12, 2.4e13, 1e15])
+def test_limits_are_the_normal_ones_at_the_largest_sizes_that_a_plan_tries(trials):
+    rates = np.array([1e-6, 1e-3, 0.02, 0.3])
+    low, high = binomial_intervals(rates * trials, np.full(4, trials), LEVELS).at(ONE_SIDED)
+    reach = ONE_SIDED * np.sqrt(rates * (1 - rates) / trials)
+    assert high - rates == pytest.approx(reach, rel=0.02, abs=0)
+    assert rates - low == pytest.approx(reach, rel=0.02, abs=0)
