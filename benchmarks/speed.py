@@ -31,18 +31,6 @@ EVENFACE, RELEASE = Path(sys.executable).with_name("evenface"), "be6ef59"
 PEERS = Path(__file__).with_name("peers.py")
 DATA = Path(os.environ.get("EVENFACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RARE, EVERY = ["--fmr", 1e-3, "--fmr", 1e-4, "--fmr", 1e-6], ["--impostors", "all"]
-# No program can hide VNNI from onnxruntime, so two runs bracket a processor without it. The first has its
-# wider margins but this processor's kernel. The second has no integer product, as if that gained nothing.
-KERNELS = {
-    "narrow integers": "integers.Kernel(integers.onnx_multiply(), integers.NARROW)",
-    "no integers": "None",
-}
-WITH_KERNEL = """
-from evenface.cli.app import main
-from evenface.scoring.all_pairs import integers
-integers.kernel = lambda terms: {}
-main()
-"""
 Row = tuple[str, "Run", str, "Run | None"]
 
 
@@ -74,10 +62,8 @@ class Bench:
         runs = zip(*([work() for work in works] for _ in range(1 if once else self.repeats)), strict=True)
         return [sorted(each, key=lambda run: run.seconds)[len(each) // 2] for each in runs]
 
-    def ours(self, *arguments: object, kernel: str | None = None) -> Run:
-        if kernel is None:
-            return self.time(EVENFACE, *arguments)
-        return self.time(sys.executable, "-c", WITH_KERNEL.format(KERNELS[kernel]), *arguments)
+    def ours(self, *arguments: object) -> Run:
+        return self.time(EVENFACE, *arguments)
 
     def peer(self, *arguments: object) -> Run:
         python = self.folder / "peers" / "bin" / "python"
@@ -126,23 +112,19 @@ def large_table(bench: Bench) -> Iterator[Row]:
     yield "9,213,790 pairs to JSON", ours, "our time for a tenth", tenth
 
 
-def beside_product(
-    bench: Bench, work: str, path: Path, *flags: object, kernel: str | None = None, once: bool = False
-) -> Row:
-    audit = partial(bench.ours, "audit", path, "--json", *flags, kernel=kernel)
+def beside_product(bench: Bench, work: str, path: Path, *flags: object, once: bool = False) -> Row:
+    audit = partial(bench.ours, "audit", path, "--json", *flags)
     ours, product = bench.in_turn(audit, partial(bench.product, path), once=once)
     return work, ours, "the bare product", product
 
 
-def simulated(bench: Bench, name: str, *flags: object, kernel: str | None = None, once: bool = True) -> Row:
+def simulated(bench: Bench, name: str, *flags: object, once: bool = True) -> Row:
     faces = bench.faces
     path, work = (
         bench.input(f"faces-{faces}.npy", "embeddings", faces),
         f"All pairs of {faces:,} × 512, {name}",
     )
-    return beside_product(
-        bench, work, path, "--faces", path.with_suffix(".csv"), *flags, kernel=kernel, once=once
-    )
+    return beside_product(bench, work, path, "--faces", path.with_suffix(".csv"), *flags, once=once)
 
 
 def real(bench: Bench) -> Iterator[Row]:
@@ -212,9 +194,6 @@ def busy(bench: Bench) -> Iterator[Row]:
 
 SECTIONS = {
     "rare": lambda bench: [simulated(bench, "rare targets", *RARE, once=False)],
-    "no-vnni": lambda bench: (
-        simulated(bench, f"rare targets, {each}", *RARE, kernel=each) for each in KERNELS
-    ),
     "all-impostors": lambda bench: [simulated(bench, "rare targets, all impostors", *RARE, *EVERY)],
     "real": real,
     "groups": groups,
