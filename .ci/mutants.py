@@ -47,6 +47,8 @@ TESTS = {
     "auditing/vetoes": "auditing/test_vetoes",
 }
 EQUIVALENT, RECORD = Path(".ci/equivalent-mutants.txt"), Path("mutants/killers.json")
+# Polars' threads do not survive a fork, and a child would wait on them for ever.
+NUMPY_SORT = "def ascending(values): return np.argsort(values, kind='stable')"
 OUTCOMES = ("killed", "timed out", "equivalent", "wording", "unexplained")
 UNTOUCHED = (
     m.Annotation() | m.Decorator() | m.ClassDef(bases=[m.Arg(m.Name("Protocol"))]) | m.Call(m.Name("len"))
@@ -156,12 +158,15 @@ def first_to_fail(file, source, tests):
             resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
             load(file, source)
             for test in tests:
+                signal.alarm(60)
                 signal.setitimer(signal.ITIMER_PROF, 2)
                 call(test)
                 passed.value += 1
         finally:
             os._exit(0)
-    if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGPROF:
+    ending = -os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert ending != signal.SIGALRM, "a test hangs in a forked process"
+    if ending == signal.SIGPROF:
         return "timed out"
     return tests[passed.value].nodeid if passed.value < len(tests) else None
 
@@ -174,6 +179,7 @@ class Run:
 
     def pytest_runtestloop(self, session):
         assert not session.testsfailed
+        load("core/sorting", NUMPY_SORT)
         warnings.simplefilter("error")
         quickest = sorted(session.items, key=cost)
         gc.freeze()  # or each child copies the parent's memory to collect garbage in it

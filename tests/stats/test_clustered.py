@@ -120,3 +120,12 @@ def test_each_group_of_each_subset_is_a_stratum_and_a_subset_may_be_empty():
     subsets = Subsets(index, np.array([[True, True], [True, True], [False, False]]))
     assert len({*subsets.stratum}) == 4
     assert subsets.sum_group_pairs(np.array([1, 2])).tolist() == [3, 3, 0]
+
+
+def test_products_of_subsets_are_summed_over_the_people_in_both():
+    subsets = estimator_of(simulated("everyone meets", 0))[0].subsets
+    subsets = Subsets(subsets.person_index, np.vstack([subsets.member, subsets.member[0] & False]))
+    values = np.random.default_rng(0).standard_normal(len(subsets.subset))
+    table = np.zeros((5, 44))
+    table[subsets.subset, subsets.person] = values
+    assert_allclose(subsets.products(values), table @ table.T)

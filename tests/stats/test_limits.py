@@ -110,3 +110,25 @@ def test_the_latent_correlation_and_the_design_effect_that_it_implies():
 def test_a_ratio_broadcasts_and_the_usual_level_is_95_percent():
     assert [intervals.ratio(*both).tolist() for both in (([2, 4], 2), (4, [4, 2]))] == [[1, 2]] * 2
     assert_allclose(intervals.ONLY_95, [method.TWO_SIDED])
+
+
+@pytest.mark.parametrize(
+    ("given", "drawn"),
+    [
+        (None, np.eye(3)),
+        ([[1, 0.6, -0.3], [0.6, 1, 0.1], [-0.3, 0.1, 1]],) * 2,
+        ([[1, 1, 0], [1, 1, 0], [0, 0, 1]],) * 2,
+        # No rates can be related so: the nearest that can keep the variance of each.
+        ([[1, 1.5, 0], [1.5, 1, 0], [0, 0, 1]], [[1, 1, 0], [1, 1, 0], [0, 0, 1]]),
+    ],
+)
+def test_rates_of_the_same_people_are_drawn_with_their_correlation(given, drawn):
+    """Limits that equal their level return the deviates, so unit deviates give a root of the covariance."""
+    levels = np.array([1.0, 2])
+    reach = np.tile(levels, (3, 1))
+    rates = intervals.Intervals(np.zeros(3), -reach, reach, levels, given and np.array(given))
+    root = rates.draw(np.eye(3))
+    assert_allclose(root.T @ root, drawn, atol=1e-12)
+    assert_allclose(
+        rates.take(np.array([2, 0])).correlations(), np.array(given or drawn)[np.ix_([2, 0], [2, 0])]
+    )

@@ -1,5 +1,6 @@
 """Limits of ratios, means and ranges, against their definitions solved one number at a time."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
 from math import ceil, hypot, inf, log, prod, sqrt
@@ -37,11 +38,12 @@ def tukey(chance, groups):
 
 
 @cache
-def least_ratio(top, top_low, bottom, bottom_high):
+def least_ratio(top, top_low, bottom, bottom_high, correlation=0):
     """The ratio r at which the lower limit of top − r × bottom is 0."""
 
     def limit(r):
-        return top - r * bottom - hypot(top - top_low, r * (bottom_high - bottom))
+        down, up = top - top_low, r * (bottom_high - bottom)
+        return top - r * bottom - sqrt(down**2 + up**2 - 2 * correlation * down * up)
 
     return optimize.brentq(limit, 0, 1e9) if top_low else 0
 
@@ -105,6 +107,21 @@ def test_the_limits_of_the_highest_rate_over_the_lowest(values, error, z):
 def test_no_group_is_set_against_itself():
     found = mover.max_min_interval(rates([0.3, 0.3], [0.1, 0.001]), 2)
     assert found[1] == pytest.approx(1 / least_ratio(0.3, 0.1, 0.3, 0.304))
+
+
+@pytest.mark.parametrize("correlation", [-0.5, 0.7])
+def test_rates_of_the_same_people_are_compared_with_their_correlation(correlation):
+    both = replace(
+        rates([0.15, 0.1], [0.02, 0.004]), correlation=np.array([[1, correlation], [correlation, 1]])
+    )
+    low, high = (
+        least_ratio(0.15, 0.11, 0.1, 0.116, correlation),
+        1 / least_ratio(0.1, 0.092, 0.15, 0.23, correlation),
+    )
+    assert_allclose(mover.max_min_interval(both, 2), (max(low, 1), high))
+    z = 0.05 / sqrt(0.02**2 + 0.008**2 - 2 * correlation * 0.02 * 0.008)
+    assert mover.surest_gap(both) == pytest.approx((2 * NORMAL.cdf(-z), 0, 1))
+    assert mover.lowest_ratio(0.15, 0.11, 0.1, 0.116) == pytest.approx(least_ratio(0.15, 0.11, 0.1, 0.116))
 
 
 def test_the_levels_that_a_ratio_reads():

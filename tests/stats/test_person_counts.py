@@ -66,3 +66,24 @@ def test_no_pairs_and_no_entries():
     assert PairIndex.of(nothing, nothing, np.zeros(0), named=True).group_pair.tolist() == []
     empty = PersonIndex(nothing[:, 0], nothing[:, 0], np.zeros((1, 2)), 2, np.zeros(0))
     assert (empty.by_group_pair(nothing[:, 0]).tolist(), empty.named) == ([0], True)
+
+
+@pytest.mark.parametrize("sides", [1, 2])
+def test_a_split_index_counts_each_part_of_each_group_pair_apart(sides):
+    rng = np.random.default_rng(0)
+    person, person_group = (
+        np.array([rng.choice(7, sides, replace=False) for _ in range(200)]),
+        np.arange(7) % 2,
+    )
+    index = PairIndex.of(person, person_group[person[:, [0, -1]]], person_group, named=True)
+    chosen, part = rng.permutation(200)[:150], rng.integers(3, size=150)
+    split = index.split(chosen, part)
+    found, every = split.person_index, np.ones(150, bool)
+    cells = list(zip(index.group_pair[chosen].tolist(), part.tolist(), strict=True))
+    assert found.group_pairs[split.group_pair].tolist() == [*map(list, cells)]
+    counts = split.count_by_person(every, split.by_dyad(every)).counts
+    entries = zip(found.group_pairs[found.group_pair].tolist(), found.person, counts, strict=True)
+    assert {(tuple(cell), who): count for cell, who, count in entries} == Counter(
+        (cell, who) for cell, people in zip(cells, person[chosen], strict=True) for who in people
+    )
+    assert index.split(chosen[:0], part[:0]).group_pair.tolist() == []
