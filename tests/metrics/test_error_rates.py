@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
-from math import inf, isnan, log, nan, nextafter, sqrt
+from math import atanh, inf, isnan, log, nan, nextafter, sqrt, tanh
 
 import numpy as np
 import pytest
@@ -314,3 +314,60 @@ def test_without_groups_there_is_only_the_overall_rate():
     trials = PairList(Pairs(np.array([False, False, True])), 0).trials(np.array([1.0, 2, 3]))
     thresholds, eer = find_thresholds(ErrorRates(trials, "within"), [0.5])
     assert (thresholds, eer.value.tolist()) == ([2], [0])
+
+
+def at_cameras(camera, people=30, alike=1.0, named=True):
+    """Each attempt's camera, from its person and number. People's errors at two cameras are `alike`."""
+    rng, (person, attempt) = np.random.default_rng(0), np.divmod(np.arange(people * 12), 12)
+    group = camera(person, attempt)
+    person = np.stack([person, np.where(attempt < 8, person, (person + 1) % people)], axis=1)
+    own = 3 * rng.standard_normal(people)[person[:, 0]] * np.where(group == 1, alike, 1)
+    labels = Labels(person, tuple(map(str, range(people)))) if named else None
+    pairs = Pairs(attempt < 8, labels, Labels(np.stack([group, group], axis=1), ("a", "b")))
+    return ErrorRates(PairList(pairs, 0).trials(own + rng.standard_normal(len(own)) + (attempt < 8)), "all")
+
+
+@pytest.mark.parametrize(
+    ("camera", "named", "several"),
+    [
+        (lambda person, attempt: attempt % 2, True, True),
+        (lambda person, attempt: attempt % 2, False, False),
+        (lambda person, attempt: person % 2, True, False),
+        (lambda person, attempt: np.where(attempt < 2, -1, person % 2), True, False),
+    ],
+)
+def test_groups_are_correlated_only_if_a_named_person_is_in_two(camera, named, several):
+    point = read(at_cameras(camera, people=600, named=named), 0)
+    assert (point.fnmr.relative.correlation is not None) == several
+    assert read(error_rates("smooth", "all"), 1).fmr.relative.correlation is None
+
+
+@pytest.mark.parametrize(
+    ("people", "alike", "target"), [(30, 1, None), (30, 1, 0.4), (30, -1, 0.4), (8, 1, None), (4, 1, None)]
+)
+def test_the_correlation_of_groups_is_their_peoples_less_a_standard_error(people, alike, target):
+    errors = read(at_cameras(lambda person, attempt: attempt % 2, people, alike), 0, target).fnmr
+    influence = np.zeros((3, people))
+    influence[errors.subsets.subset, errors.subsets.person] = errors.fixed.influence
+    own = np.diff(errors.fixed.intervals.at(TWO_SIDED), axis=0) / np.diff(
+        errors.relative.at(TWO_SIDED), axis=0
+    )
+    expected = np.eye(3)
+    for one, other in zip(*np.nonzero(1 - expected), strict=True):
+        seen, worth = influence[one] @ influence[other], 1 / (influence[[one, other]] ** 4).sum(axis=1).max()
+        if seen > 0:
+            seen = max(tanh(atanh(min(seen, 0.999)) - 1 / sqrt(worth - 3)), 0) if worth > 3 else 0
+        expected[one, other] = seen * own[0, one] * own[0, other]
+    assert_allclose(errors.relative.correlation, expected, atol=1e-12)
+    assert people < 30 or expected[1, 2] * alike > 0.3
+
+
+@pytest.mark.parametrize(
+    ("all_pairs", "roles", "both"), [(True, False, 1), (True, True, 0), (False, False, 0)]
+)
+def test_a_pair_across_groups_belongs_to_both_only_among_all_pairs_without_roles(all_pairs, roles, both):
+    kind = ErrorRates(
+        replace(error_rates("smooth").trials, all_pairs=all_pairs, roles=roles), "all"
+    ).impostors
+    across = kind.pairs.person_index.group_pairs.tolist().index([0, 1])
+    assert kind.member[:, across].tolist() == [1, 1, both]

@@ -1,5 +1,6 @@
 """All pairs, counted within tight budgets, answer as a list of every pair would."""
 
+from collections import Counter
 from copy import copy
 from dataclasses import replace
 from unittest.mock import Mock, patch
@@ -8,7 +9,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from evenface.scoring.all_pairs import impostors
+from evenface.core.data import Labels
+from evenface.scoring.all_pairs import impostors, layout
 from evenface.scoring.all_pairs.impostors import Budget
 from evenface.scoring.all_pairs.pilot import Drawn, PilotSample
 from evenface.scoring.all_pairs.runner import PassRunner
@@ -112,6 +114,34 @@ def test_sorted_scores_are_exact_from_the_floor_and_weigh_as_all_pairs(kind, bud
     assert (worst.person.codes == people.person[worst.face_rows]).all()
 
 
+@pytest.mark.parametrize("kind", ["smooth", "tied"])
+def test_group_pairs_that_share_their_jobs_give_the_same_answers(kind):
+    with patch.object(layout, "MANY_GROUP_PAIRS", 0):
+        test_thresholds_are_exact(kind, TIGHT, rejecting=False)
+        test_errors_are_exact_and_those_only_counted_are_spread_evenly_over_the_dyads(kind, TIGHT, False)
+        test_sorted_scores_are_exact_from_the_floor_and_weigh_as_all_pairs(kind, TIGHT)
+
+
+def test_errors_by_stratum_are_those_of_the_chosen_group_pairs_with_no_blank():
+    people, values, thresholds = copy(crowd()), np.arange(24) % 3 - 1, [-0.2, 0.4]
+    people.faces = replace(people.faces, stratum=Labels(values, ("day", "night")))
+    found = people.all_pairs(TIGHT, COUNTING).by_stratum(COUNTING, thresholds)
+    index, (low, high) = found.person_index, np.sort(values[people.rows]).T
+    cells, counted = (
+        np.stack([people.group_pair, 2 * low + high], 1),
+        COUNTING[people.group_pair] & (low >= 0),
+    )
+    for counts, threshold in zip([found.trials, *found.errors], [-9, *thresholds], strict=True):
+        entries = np.column_stack([index.group_pairs[index.group_pair], index.person]).repeat(
+            counts.counts, 0
+        )
+        assert Counter(map(tuple, entries.tolist())) == Counter(
+            (*cells[pair], person)
+            for pair in np.flatnonzero(counted & (people.scores >= threshold))
+            for person in people.person[people.rows[pair]]
+        )
+
+
 @pytest.mark.parametrize("wrong", [(0.9, 0.95), (-0.9, -0.8), (3, 4), (-4, -3)])
 def test_a_pilot_that_misleads_costs_a_pass_and_changes_no_threshold(wrong):
     people, query = crowd("smooth", 45), ThresholdQuery(COUNTING, 0.3, None)
@@ -182,6 +212,16 @@ def test_if_the_sample_has_nothing_below_the_floor_one_low_score_stands_for_the_
     assert second.in_fold_pairs(np.arange(9) == 4).scores[0] == floor - 1
 
 
+def test_a_single_pair_below_the_floor_weighs_as_one_though_the_sample_missed_it():
+    people = crowd()
+    own = np.sort(people.scores[people.scored & (people.group_pair == 0)])
+    pairs, plan = people.all_pairs(replace(TIGHT, pilot=5), COUNTING), (np.full(6, own[1]), np.full(6, 999))
+    with patch.object(pairs, "_plan_tail", lambda _: plan):
+        pairs.scores_around([])
+    found = pairs.sorted_scores(np.arange(6) == 0)
+    assert (found.total, found.scores[0] != own[0]) == (len(own), True)
+
+
 def with_totals(*totals):
     pairs = crowd().all_pairs(Budget(), COUNTING)
     pairs._totals = np.array(totals, float)
@@ -197,7 +237,7 @@ def test_the_pilot_grows_as_the_pairs_to_the_power_of_two_thirds():
 class EvenPilot:
     """Of pairs whose scores are spread evenly below 0, so that a floor of -0.1 lists a tenth of them."""
 
-    just_below = float
+    just_below, weights = float, 3
 
     def __init__(self, totals, ties):
         self.totals, self.ties = totals, ties
@@ -211,6 +251,12 @@ class EvenPilot:
 
     def floor(self, group_pairs, count):
         return -count / self.totals[group_pairs].sum()
+
+    def floors(self, count):
+        return -count / np.maximum(self.totals, 1)
+
+    def at_least(self, floors):
+        return np.clip(-floors * self.ties, 0, 1) * self.totals
 
 
 @pytest.mark.parametrize(
@@ -236,6 +282,9 @@ def test_the_tail_reaches_the_loosest_rate_that_is_affordable_or_a_groups_equal_
     floors, room = pairs._plan_tail(EvenPilot(pairs._totals, ties))
     assert_allclose(-floors, listed)
     assert room[0] == pytest.approx(1.5 * totals[0] * min(listed[0] * ties, 1) + 2 * share)
+    pairs._layout.crowded = True
+    at_once = pairs._plan_tail(EvenPilot(pairs._totals, ties))
+    assert_allclose([-at_once[0], at_once[1] * (room > 0)], [listed, (room + 20 * 3) * (room > 0)])
 
 
 @pytest.mark.parametrize(("target", "ends"), [(1, (-1, 1)), (0.8, (0, 2)), (0.1, (3, 9))])

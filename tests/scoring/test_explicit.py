@@ -31,6 +31,7 @@ def listed():
         *labels,
         fold=Labels(ROWS[:, 3].astype(int), ("1", "2")),
         rows=np.arange(9),
+        stratum=Labels(np.array([[0, 0]] * 4 + [[0, 0], [1, 0], [-1, 1], [1, 1], [1, 1]]), ("day", "night")),
     )
     trials = PairList(pairs, 0).trials(ROWS[:, 0])
     return trials.impostors, trials.genuine
@@ -108,3 +109,9 @@ def test_one_kind_of_pair_may_be_absent_and_of_tied_pairs_the_first_are_the_wors
     assert by_group_pair(present, present.known_errors(np.ones(1))) == [30 if genuine else 60]
     assert len(absent.known_errors(np.zeros(0)).counts) == 0
     assert len(absent.errors_under(np.zeros((25, 1)), np.zeros(0, bool))) == 0
+
+
+def test_strata_hold_the_chosen_pairs_that_have_no_blank():
+    found = listed()[0].by_stratum(np.array([True, True, True, False]), [4, 2])
+    assert found.person_index.group_pairs.tolist() == [[0, 0], [1, 1]]
+    assert [by_group_pair(found, each) for each in (found.trials, *found.errors)] == [[1, 1], [1, 0], [1, 1]]

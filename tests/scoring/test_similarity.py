@@ -129,3 +129,13 @@ def test_vectors_count_as_normalised_if_they_are_or_are_made_so():
     scorers = Scorer.of(unit, "euclidean"), Scorer.of(long), Scorer.of(long, "euclidean", True)
     assert all(scorer.normalised for scorer in scorers)
     assert not Scorer.of(long, "euclidean").normalised
+
+
+def test_doubles_stored_by_column_keep_their_last_digits():
+    vectors = np.asfortranarray(np.random.default_rng(0).standard_normal((7, 5)))
+    assert_allclose(Scorer.of(vectors).pairs(every_pair(7)), by_formula(vectors, every_pair(7)), rtol=1e-12)
+
+
+def test_each_end_of_a_range_has_its_own_margin():
+    scorer = Scorer.of(np.eye(2))
+    assert scorer.screen_range(0, 1) == (scorer.screen_range(0, 0)[0], scorer.screen_range(1, 1)[1])
