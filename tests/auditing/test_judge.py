@@ -6,7 +6,7 @@ from math import nan
 import numpy as np
 import pytest
 
-from evenface.auditing.gate import Judge, gate_of
+from evenface.auditing.gate import Judge, gate_of, unjudged
 from evenface.auditing.result import GateCheck
 from evenface.auditing.rules import parse_rules
 from evenface.core.data import Labels
@@ -216,3 +216,8 @@ def test_pairs_with_no_group_count_against_the_eer_and_not_against_a_ratio():
     (check,) = checks("eer<=0.2", error_rates([SOUND], (0, 0, 0, 0, 100, 0), (0.6, 0.1, nan, 0.9, 0, nan)))
     assert says(check, UNSURE, "with no group") and check.value == pytest.approx(105 / 200)
     assert says(checks("group_fnmr_ratio<=1.9", error_rates([SOUND] * 2, (0, 0, 0, 900, 0, 0)))[0], PASS)
+
+
+def test_a_rule_that_cannot_be_judged_lacks_evidence_and_has_no_figures():
+    (rule,) = parse_rules(["eer<=0.1"], has_point=False)
+    assert unjudged(rule, "model", "why") == GateCheck("eer<=0.1", "model", *[None] * 6, UNSURE, "why")

@@ -61,7 +61,7 @@ def test_a_rule_that_nothing_could_fail_is_refused_with_the_likely_intent(text, 
     ("text", "meant"),
     [
         ("tpr>=99", "Nothing could pass 'tpr>=99'. Did you mean 'tpr>=99%'?"),
-        ("fmr_max_min<=0.8", "'fmr_max_min<=1.25'"),
+        ("fmr_max_min<=0.3", "'fmr_max_min<=3.33'"),
         ("fnmr>=0.05", "the worse systems, not the better. Did you mean 'fnmr<=0.05'?"),
         ("ser>=1.5", "Did you mean 'ser<=1.5'?"),
         ("accuracy<0.9", "'accuracy>=0.9'"),
@@ -119,3 +119,20 @@ def test_only_a_ceiling_at_or_over_the_most_that_the_groups_allow_is_certain():
         refuse_if_certain(rule("group_fmr_ratio<=2"), 2)
     for text in ("group_fmr_ratio<=1.99", "group_fmr_ratio>=3", "group_fmr_ratio>=0.5"):
         refuse_if_certain(rule(text), 2)
+
+
+@pytest.mark.parametrize("figure", ["fmr_rise", "fnmr_rise", "group_fmr_rise", "group_fnmr_rise"])
+def test_a_rise_needs_a_baseline_and_lies_between_minus_one_and_one(figure):
+    with pytest.raises(InputError, match=r"has no baseline.*--baseline"):
+        rule(f"{figure}<=0.01")
+    assert not list(doubts(parse_rules([f"{figure}<=-0.99"], has_point=True, has_baseline=True)))
+    for limit, words in (("<=1", "never above 1"), (">=-1", "never below -1")):
+        with pytest.raises(InputError, match=words):
+            parse_rules([figure + limit], has_point=True, has_baseline=True)
+
+
+def test_the_numbers_in_a_refusal_have_two_decimals():
+    with pytest.raises(InputError, match=r"never above 0\.33\. "):
+        refuse_if_certain(rule("group_fmr_ratio<=2"), 1 / 3)
+    with pytest.raises(InputError, match=r"never above 0\.71\. "):
+        rule("std<=2")

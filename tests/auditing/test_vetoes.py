@@ -1,6 +1,7 @@
 """Each sign of a mistake, on either side of its limit."""
 
 from math import nan
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -86,3 +87,19 @@ def test_of_many_genuine_pairs_the_middle_one_of_each_few_is_read(low, high, vet
 
 def test_a_table_of_impostors_alone_has_no_self_pairs():
     assert vetoes.self_pairs(error_rates([(1, 1, 0, 0, 0, 0)], face_rows=np.zeros((2, 2), int))) is None
+
+
+@pytest.mark.parametrize(
+    ("eers", "fmr", "fnmr", "words"),
+    [
+        ((0.43, None), 0.5, 0.5, None),
+        ((0.44, 0.1), 0.5, 0.5, "hardly tells"),
+        ((0.1, 0.44), 0.5, 0.5, "hardly tells"),
+        ((0.1, 0.1), 0.9, 0.1, "accepts every pair"),
+        ((0.1, 0.1), 0, None, "accepts no pair"),
+    ],
+)
+def test_a_saved_audit_shows_the_same_signs(eers, fmr, fnmr, words):
+    system = Mock(eer=Mock(value=eers[0]), group_eer={"a": Mock(value=eers[1])})
+    found = vetoes.of_report(system, Mock(overall=Mock(fmr=Mock(value=fmr), fnmr=Mock(value=fnmr))))
+    assert words in found if words else found is None

@@ -31,16 +31,6 @@ def crowded(people):
         return people.layout()
 
 
-def test_a_layout_is_crowded_if_its_group_pairs_are_many_and_small():
-    people = crowd()
-    mean = np.bincount(people.group)[people.group_pairs].prod(axis=1).mean()
-    found = []
-    for many, small in [(5, mean + 0.1), (6, mean + 0.1), (5, mean)]:
-        with patch.multiple(layouts, MANY_GROUP_PAIRS=many, _SMALL_GROUP_PAIR=small):
-            found.append(people.layout().crowded)
-    assert found == [True, False, False]
-
-
 @pytest.mark.parametrize(("kind", "size"), KINDS)
 @pytest.mark.parametrize("spare", [0, -1])
 def test_a_threshold_pass_fills_its_windows_and_lists_the_tails_that_have_room(kind, size, spare):

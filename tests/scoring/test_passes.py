@@ -6,7 +6,10 @@ from unittest.mock import Mock, patch
 import numpy as np
 import pytest
 
+from evenface.core.data import FaceRoles
 from evenface.scoring import all_pairs
+from evenface.scoring.all_pairs import layout as layouts
+from evenface.scoring.all_pairs import screens
 from evenface.scoring.all_pairs.blocks import blocks_of
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.passes import (
@@ -20,6 +23,7 @@ from evenface.scoring.all_pairs.passes import (
 from evenface.scoring.all_pairs.tiles import NumpyTile, screened
 from evenface.scoring.all_pairs.window import WindowHistogram
 from tests.scoring.crowd import crowd
+from tests.scoring.kernels import forced
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,6 +46,28 @@ def test_the_layout_knows_who_meets_whom_and_how_often(across, ungrouped):
     assert (layout.dyad_trials(people.found, *dyads.T) == counts).all()
     assert not layout.dyad_trials(np.zeros(24, bool), *dyads.T).any()
     assert not layout.trials(np.zeros(24, bool)).counts.any()
+
+
+def test_a_layout_is_crowded_if_its_group_pairs_are_many_and_small():
+    people = crowd()
+    mean = np.bincount(people.group)[people.group_pairs].prod(axis=1).mean()
+    found = []
+    for many, small in [(5, mean + 0.1), (6, mean + 0.1), (5, mean)]:
+        with patch.multiple(layouts, MANY_GROUP_PAIRS=many, _SMALL_GROUP_PAIR=small):
+            found.append(people.layout().crowded)
+    assert found == [True, False, False]
+
+
+@pytest.mark.parametrize("of_attempts", [False, True])
+def test_a_reference_gives_its_person_no_group_where_groups_belong_to_attempts(of_attempts):
+    people, probe = crowd(), np.arange(24) % 3 == 0
+    roles = FaceRoles(probe, np.tile(np.arange(4), (4, 1)))
+    faces = replace(people.faces, roles=roles, personal=people.faces.group if of_attempts else None)
+    layout = Layout(faces, people.found, people.fold, 3, blocks_of(faces, across=True, ungrouped=True))
+    counted = people.group * (probe | (not of_attempts))
+    assert layout.person_index.person_group.tolist() == [
+        counted[people.person == who].max() for who in range(8)
+    ]
 
 
 def test_without_groups_all_faces_are_in_one():
@@ -152,6 +178,20 @@ def test_a_count_pass_counts_each_persons_matches(kind, tile, job, by_fold):
     at = thresholds[:, people.fold[people.rows[:, 0]] * by_fold, people.group_pair]
     assert totals.errors.dtype == np.int64
     assert totals.errors.tolist() == [people.counts(counted & (people.scores >= each)) for each in at]
+
+
+def test_a_screen_is_told_the_ranges_that_a_pass_will_ask_about():
+    people, first = crowd(), np.arange(6) == 0
+    (job,), near = people.layout().jobs(first, 99), people.scorer.screen_range
+    window, tiling, room = (ScoreWindow(first, 0.1, 0.2, 99),), Tiling(5), np.full(6, 99)
+    for work, ranges in (
+        (ThresholdPass(tiling, window, np.full(6, 0.5), room), [near(0.1, 0.2), near(0.5, np.inf)]),
+        (ThresholdPass(tiling, window, np.full(6, np.inf), room), [near(0.1, 0.2)]),
+        (CountPass(tiling, np.full((1, 1, 6), 0.3)), [near(0.3, 0.3)]),
+    ):
+        with forced("leading"), patch.object(screens.Screens, "tiles", return_value=None) as tiles:
+            work(people.scorer, job)
+        tiles.assert_called_once_with(job, 5, ranges)
 
 
 def test_the_totals_know_that_a_job_rounded_its_scores():
