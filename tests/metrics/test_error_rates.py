@@ -316,14 +316,14 @@ def test_without_groups_there_is_only_the_overall_rate():
     assert (thresholds, eer.value.tolist()) == ([2], [0])
 
 
-def at_cameras(camera, people=30, alike=1.0, named=True):
+def at_cameras(camera, people=30, alike=1.0, named=True, cameras="ab"):
     """Each attempt's camera, from its person and number. People's errors at two cameras are `alike`."""
     rng, (person, attempt) = np.random.default_rng(0), np.divmod(np.arange(people * 12), 12)
     group = camera(person, attempt)
     person = np.stack([person, np.where(attempt < 8, person, (person + 1) % people)], axis=1)
     own = 3 * rng.standard_normal(people)[person[:, 0]] * np.where(group == 1, alike, 1)
     labels = Labels(person, tuple(map(str, range(people)))) if named else None
-    pairs = Pairs(attempt < 8, labels, Labels(np.stack([group, group], axis=1), ("a", "b")))
+    pairs = Pairs(attempt < 8, labels, Labels(np.stack([group, group], axis=1), tuple(cameras)))
     return ErrorRates(PairList(pairs, 0).trials(own + rng.standard_normal(len(own)) + (attempt < 8)), "all")
 
 
@@ -346,7 +346,9 @@ def test_groups_are_correlated_only_if_a_named_person_is_in_two(camera, named, s
     ("people", "alike", "target"), [(30, 1, None), (30, 1, 0.4), (30, -1, 0.4), (8, 1, None), (4, 1, None)]
 )
 def test_the_correlation_of_groups_is_their_peoples_less_a_standard_error(people, alike, target):
-    errors = read(at_cameras(lambda person, attempt: attempt % 2, people, alike), 0, target).fnmr
+    rates = at_cameras(lambda person, attempt: attempt % 2, people, alike)
+    errors = read(rates, 0, target).fnmr
+    assert rates.genuine.correlation(errors.fixed).diagonal().tolist() == [1] * 3
     influence = np.zeros((3, people))
     influence[errors.subsets.subset, errors.subsets.person] = errors.fixed.influence
     own = np.diff(errors.fixed.intervals.at(TWO_SIDED), axis=0) / np.diff(
@@ -371,3 +373,8 @@ def test_a_pair_across_groups_belongs_to_both_only_among_all_pairs_without_roles
     ).impostors
     across = kind.pairs.person_index.group_pairs.tolist().index([0, 1])
     assert kind.member[:, across].tolist() == [1, 1, both]
+
+
+def test_a_group_with_no_trials_is_correlated_with_none():
+    point = read(at_cameras(lambda person, attempt: attempt % 2, cameras="abc"), 0)
+    assert point.fnmr.relative.correlation[3].tolist() == [0, 0, 0, 1]

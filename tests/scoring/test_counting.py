@@ -125,7 +125,9 @@ def test_group_pairs_that_share_their_jobs_give_the_same_answers(kind):
 def test_errors_by_stratum_are_those_of_the_chosen_group_pairs_with_no_blank():
     people, values, thresholds = copy(crowd()), np.arange(24) % 3 - 1, [-0.2, 0.4]
     people.faces = replace(people.faces, stratum=Labels(values, ("day", "night")))
-    found = people.all_pairs(TIGHT, COUNTING).by_stratum(COUNTING, thresholds)
+    with patch.object(PassRunner, "run", autospec=True, side_effect=PassRunner.run) as run:
+        found = people.all_pairs(TIGHT, COUNTING).by_stratum(COUNTING, thresholds)
+    assert [call.args[1].split()[0] for call in run.mock_calls] == ["Counting"]
     index, (low, high) = found.person_index, np.sort(values[people.rows]).T
     cells, counted = (
         np.stack([people.group_pair, 2 * low + high], 1),
@@ -215,11 +217,14 @@ def test_if_the_sample_has_nothing_below_the_floor_one_low_score_stands_for_the_
 def test_a_single_pair_below_the_floor_weighs_as_one_though_the_sample_missed_it():
     people = crowd()
     own = np.sort(people.scores[people.scored & (people.group_pair == 0)])
-    pairs, plan = people.all_pairs(replace(TIGHT, pilot=5), COUNTING), (np.full(6, own[1]), np.full(6, 999))
-    with patch.object(pairs, "_plan_tail", lambda _: plan):
+    pairs, plan = people.all_pairs(TIGHT, COUNTING), (np.full(6, own[1]), np.full(6, 999))
+    nothing = Drawn(np.zeros(0), np.zeros(0, int), np.zeros(0, int))
+    with (
+        patch.object(PilotSample, "below", return_value=nothing),
+        patch.object(pairs, "_plan_tail", lambda _: plan),
+    ):
         pairs.scores_around([])
-    found = pairs.sorted_scores(np.arange(6) == 0)
-    assert (found.total, found.scores[0] != own[0]) == (len(own), True)
+    assert pairs.sorted_scores(np.arange(6) == 0).total == len(own)
 
 
 def with_totals(*totals):

@@ -107,6 +107,9 @@ def test_the_limits_of_the_highest_rate_over_the_lowest(values, error, z):
 def test_no_group_is_set_against_itself():
     found = mover.max_min_interval(rates([0.3, 0.3], [0.1, 0.001]), 2)
     assert found[1] == pytest.approx(1 / least_ratio(0.3, 0.1, 0.3, 0.304))
+    value = np.array([0.1, 0.11])
+    lopsided = Intervals(value, value[:, None], np.array([[0.5], [0.11]]), np.array([2.0]))
+    assert mover.max_min_interval(lopsided, 2)[1] == pytest.approx(0.5 / 0.11)
 
 
 @pytest.mark.parametrize("correlation", [-0.5, 0.7])
