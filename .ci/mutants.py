@@ -42,6 +42,7 @@ TESTS = {
     "scoring/all_pairs/tiles": "scoring/test_passes",
     "scoring/all_pairs/window": "scoring/test_passes",
     "scoring/all_pairs/layout": "scoring/test_passes",
+    "scoring/all_pairs/sketch": "scoring/test_screens",
     "auditing/gate": "auditing/test_judge",
     "auditing/rules": "auditing/test_rules",
     "auditing/vetoes": "auditing/test_vetoes",
