@@ -100,6 +100,14 @@ def test_what_the_axes_leave_out_bounds_each_pair_by_its_own_lengths():
     assert both.right.as_columns.integers.tolist() == [[0, 0]]
 
 
+def test_a_tile_away_from_the_corner_takes_the_margins_of_its_own_faces():
+    """Only the third face has a length outside the axes, so only its pair with itself is in doubt."""
+    one = Sketch.of(np.float32([[1, 0], [1, 0], [1, 1], [1, 0], [1, 0]]), np.eye(2, 1), 127)
+    tile = screens.LeadingTile(np.ones((3, 2), np.float32), Sketches(one, one), 1, 2)
+    above, rows, columns = tile.split(np.float32(1.5), np.float32(1.5))
+    assert (above, rows.tolist(), columns.tolist()) == (0, [1], [0])
+
+
 def test_long_runs_are_sketched_in_parts():
     x = np.random.default_rng(0).standard_normal((600, 3)).astype(np.float32)
     one, rows = Sketch.of(x, np.eye(3), 127), np.arange(600)
