@@ -3,10 +3,13 @@
 python benchmarks/embedding_readers.py [ROWS]
 """
 
+import json
 import pickle
+import sqlite3
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +57,21 @@ def stores(folder, rows):
     path = folder / "vectors.tsv"
     pl.DataFrame(vectors).write_csv(path, separator="\t", include_header=False)
     yield "TensorBoard's files", path, labels
+
+    path = folder / "chroma.json"
+    metadatas = [{"person": person} for person in people]
+    path.write_text(json.dumps({"ids": photos, "embeddings": vectors.tolist(), "metadatas": metadatas}))
+    yield "JSON reply of parallel lists", path, path
+
+    path = folder / "faces.db"
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE faces (person TEXT, embedding BLOB)")
+        database.executemany("INSERT INTO faces VALUES (?, ?)", zip(people, map(bytes, vectors), strict=True))
+    yield "SQLite, vectors as bytes", path, path
+
+    path = folder / "faces.arrow"
+    pl.DataFrame({"person": people, "embedding": vectors}).write_ipc(path, compression="zstd")
+    yield "Compressed Arrow", path, path
 
 
 def seconds(rows):

@@ -4,9 +4,11 @@ python -m benchmarks.score_readers [PAIRS]
 """
 
 import json
+import sqlite3
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,17 @@ def inputs(folder, pairs):
     )
     (folder / "replies").write_text("".join(json.dumps(reply) + "\n" for reply in replies))
     yield "Nested replies", folder / "replies", {"map": ("score=reply.0.score",)}
+
+    (folder / "reply").write_text(json.dumps({"data": {"calls": table.to_dicts()}}))
+    yield "Records deep in one reply", folder / "reply", {}
+
+    with closing(sqlite3.connect(folder / "log.db")) as database, database:
+        database.execute("CREATE TABLE log (face1 TEXT, face2 TEXT, score REAL, label INTEGER)")
+        database.executemany("INSERT INTO log VALUES (?, ?, ?, ?)", table.rows())
+    yield "SQLite", folder / "log.db", {}
+
+    table.write_ipc_stream(folder / "log.arrow", compression="zstd")
+    yield "Compressed Arrow", folder / "log.arrow", {}
 
     matrix = np.zeros((faces, faces))
     matrix[a, b] = scores

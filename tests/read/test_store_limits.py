@@ -4,12 +4,15 @@ import gzip
 import json
 import os
 import pickle
+import sqlite3
 import struct
 import subprocess
 import sys
 import zlib
+from contextlib import closing
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from tests.read.samples import write
@@ -49,7 +52,27 @@ def doubled(kind):
     return value
 
 
+def database(script):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(script)
+        return connection.serialize()
+
+
+def view(cells, rows=-1):
+    counting = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {rows})"
+    return database(f"CREATE VIEW faces AS {counting} SELECT {cells} FROM n")
+
+
+def arrow(column, batches=1, new=pa.ipc.new_stream):
+    batch, sink = pa.record_batch({"embedding": column}), pa.BufferOutputStream()
+    with new(sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        for _ in range(batches):
+            writer.write_batch(batch)
+    return sink.getvalue().to_pybytes()
+
+
 def cases():
+    zeros = pa.FixedSizeListArray.from_arrays(np.zeros(2**22, np.float32), 512)
     row, name = [0.5] * 50_000, "a" * 100_000
     key = pickle.dumps(doubled(tuple), 2)[2:-1]
     matrix = np.ones((2, 50_000))
@@ -72,6 +95,17 @@ def cases():
         "blanks.tsv": ("person\tembedding\na\t[" + "1," * 59_999 + "1]\n" + "a\t\n" * 50_000, UNPACKS),
         "wide.tsv": ("person\tembedding\na\t[" + "1," * 70_000 + "1]\n", "too-large"),
         "deep.tsv": ("person\tembedding\na\t" + "[" * 50_000 + "1,2" + "]" * 50_000, "not-a-vector"),
+        "zeros.arrows": (arrow(zeros, 80), UNPACKS),
+        "zeros.feather": (arrow(zeros, 80, pa.ipc.new_file), UNPACKS),
+        "nulls.arrows": (arrow(pa.Array.from_buffers(pa.null(), 2**31 - 1, [None])), UNPACKS),
+        "one-name.arrows": (arrow(pa.DictionaryArray.from_arrays(np.zeros(50_000, "i1"), [name])), UNPACKS),
+        "endless.db": (view("i"), UNPACKS),
+        "never-a-row.db": (view("max(i)"), UNPACKS),
+        "one-cell.db": (view("zeroblob(900000000)", 2), UNPACKS),
+        "many-cells.db": (view("zeroblob(100000)", 50_000), UNPACKS),
+        "cells.db": (view(", ".join(["i"] * 1000), 60_000), "too-large"),
+        "line.json.gz": (gzip.compress(b'{"a": [') + gzip.compress(b"1," * 2**21) * 1000, UNPACKS),
+        "deep.json": ('{"a":' * 100_000, "bad-json"),
         "labels.txt.gz": (gzip.compress(b"a\n" * 2**21) * 1000, "too-many-labels"),
         "labels.json": ('["a",' + "[" * 100_000, "bad-json"),
     }

@@ -71,9 +71,22 @@ def run_arguments(arguments: Sequence[str]) -> None:
         from evenface.render.terminal import print_text
 
         print_text(f"Error: {error}", stderr=True)
-        if error._flags:
-            print_text(f"If that is so, run:\n{shell_line([*arguments, *error._flags])}", stderr=True)
+        if (mended := _mended(arguments, error)) != list(arguments):
+            print_text(f"If that is so, run:\n{shell_line(mended)}", stderr=True)
         sys.exit(2)
+
+
+def _mended(arguments: Sequence[str], error: InputError) -> list[str]:
+    """Gives the command line with the flags, or the part of a file, that the error suggests."""
+    mended = [*arguments, *error._flags]
+    if error._part:
+        file, part = error._part
+        for place, argument in enumerate(arguments):
+            value = argument.partition("=")[2] if argument.startswith("--") else argument
+            if os.path.normpath(value) == os.path.normpath(file):
+                mended[place] += f"#{part}"
+                break
+    return mended
 
 
 def main() -> None:

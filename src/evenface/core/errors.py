@@ -33,6 +33,7 @@ class InputError(ValueError):
     """
 
     _flags: tuple[str, ...] = ()
+    _part: tuple[str, str] | None = None
 
     def __init__(
         self,
@@ -57,6 +58,11 @@ class InputError(ValueError):
     def _suggesting(self, *flags: str) -> "InputError":
         """Adds the flags that most likely mend the command, which the command line then prints in full."""
         self._flags = flags
+        return self
+
+    def _naming(self, file: str, part: str) -> "InputError":
+        """Says that FILE#PART most likely mends the command, which the command line then prints in full."""
+        self._part = file, part
         return self
 
     def __str__(self) -> str:

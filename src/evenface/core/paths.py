@@ -6,6 +6,23 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+# What FILE#TYPE may call the numbers in raw bytes, and how NumPy reads them. Bytes that fit bfloat16 fit
+# other types too, so it is first.
+VECTOR_TYPES = {
+    "bfloat16": "<u2", "float32": "<f4", "float64": "<f8", "float16": "<f2",
+    "float32be": ">f4", "float64be": ">f8", "int8": "i1", "uint8": "u1",
+}  # fmt: skip
+
+
+def file_and_part(name: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """Splits a name such as faces.db#test into its file and what follows. A name that exists is not split."""
+    text = os.fspath(name)
+    if not os.path.lexists(text):
+        for place in reversed([place for place, character in enumerate(text) if character == "#"]):
+            if os.path.isfile(text[:place]):  # noqa: PTH113 (never raises)
+                return Path(text[:place]), text[place + 1 :]
+    return Path(text), None
+
 
 def matches(pattern: str | os.PathLike[str]) -> list[Path]:
     """Lists the files that a pattern such as *.csv stands for, sorted. A name that exists is no pattern."""
@@ -27,7 +44,7 @@ def expanded(sources: Iterable[Any]) -> list[Any]:
 
 def paths_in(arguments: Iterable[object]) -> tuple[Path, ...]:
     """Lists the existing files and folders that these arguments name, or have mapped into memory."""
-    named = (Path(each) for each in expanded(_names(arguments)) if isinstance(each, str | os.PathLike))
+    named = (file_and_part(each)[0] for each in expanded(_names(arguments)))
     return tuple(path.absolute() for path in named if os.path.exists(path))  # noqa: PTH110 (never raises)
 
 

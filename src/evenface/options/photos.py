@@ -53,8 +53,8 @@ class EmbedOptions(ModelOptions, TextOptions):
     photos: Photos = option(
         REQUIRED,
         "PHOTOS",
-        "A folder of person/photo or group/person/photo, a table of paths, a table of pairs such as BFW's, "
-        "a .bin pack, or photos.",
+        "A folder of person/photo or group/person/photo, a table of paths or of images, a table of pairs "
+        "such as BFW's, a .bin pack, or photos.",
         python="RGB arrays will do.",
         argument=True,
     )

@@ -169,7 +169,8 @@ def embed(options: EmbedOptions) -> EmbedResult:
 
 def _guarded_inputs(listing: "Listing", options: EmbedOptions) -> tuple[Path, ...]:
     """Lists what saving must not replace: the options' files, and any photo named like an output."""
-    files = (photo for photo in listing.photos if isinstance(photo, Path))
+    listed = listing.photos if isinstance(listing.photos, list) else []  # not the images in a table
+    files = (photo for photo in listed if isinstance(photo, Path))
     namesakes = [path for path in files if path.name.lower() in _OUTPUT_NAMES]
     return (*options.input_paths(), *paths_in(namesakes))
 

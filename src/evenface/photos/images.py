@@ -88,6 +88,15 @@ def read_picture(source: PhotoSource, side: int = WORKING_SIDE) -> Picture:
         ) from None
 
 
+def is_image(content: bytes) -> bool:
+    """Tells whether bytes start as a photo of a known kind does."""
+    try:
+        with quiet_libraries(), _open(io.BytesIO(content)):
+            return True
+    except Exception:  # as above
+        return False
+
+
 def _open(file: Path | io.BytesIO) -> Image.Image:
     """Opens a photo. HEIC's plugin is called and not registered, which would change the user's Pillow."""
     try:

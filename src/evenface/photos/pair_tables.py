@@ -5,6 +5,7 @@ import polars as pl
 from evenface.read.pairs.columns import attribute_sides, identify
 from evenface.read.sides import Sides
 from evenface.read.table import InputTable
+from evenface.read.values import shown
 
 # The columns of faces.csv, and the stems that each may have in the pair table. BFW's are the short ones.
 _ATTRIBUTES = {
@@ -55,7 +56,7 @@ def photos_of_pairs(table: InputTable) -> InputTable | None:
             del sources[name]
             continue
         first = differing.row(0, named=True)
-        problem = f"{first[face]} has another {name} in an earlier row"
+        problem = f"{shown(first[face])} has another {name} in an earlier row"
         raise table.error(
             first[_PAIR], sides[first["side"]], problem, "Make them agree.", code="photo-described-twice"
         )

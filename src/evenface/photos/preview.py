@@ -25,7 +25,7 @@ def mask_preview(photos: Sequence[PhotoSource], faces: pl.DataFrame) -> bytes:
     shown = found[np.linspace(0, len(found) - 1, min(len(found), _COLUMNS * _ROWS)).round().astype(int)]
     rows = max(1, math.ceil(len(shown) / _COLUMNS))
     sheet = Image.new("RGB", (_COLUMNS * _CELL_WIDTH, rows * _CELL_HEIGHT), "white")
-    for place, face in enumerate(shown.iter_rows(named=True)):
+    for face in shown.with_row_index("_place").sort("_row").iter_rows(named=True):  # as a table is read
         try:
             with quiet_libraries():
                 picture = read_picture(photos[face["_row"]])
@@ -34,7 +34,7 @@ def mask_preview(photos: Sequence[PhotoSource], faces: pl.DataFrame) -> bytes:
         landmarks = np.reshape([face[name] for name in LANDMARKS], (5, 2)) / picture.shrunk
         crop, _, mask = face_and_skin(picture.pixels, landmarks)
         skin = np.where(mask[..., None], crop, crop // 5 + _TINT)
-        row, column = divmod(place, _COLUMNS)
+        row, column = divmod(face["_place"], _COLUMNS)
         x, y = column * _CELL_WIDTH, row * _CELL_HEIGHT
         sheet.paste(Image.fromarray(np.hstack([crop, skin])), (x, y))
         tone = "no ITA" if face["ita"] is None else f"ITA {round(face['ita'])}°"

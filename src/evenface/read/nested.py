@@ -2,19 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from evenface.read.headers import listed
+from evenface.read import headers
+from evenface.read.formats.parts import names_vectors
+from evenface.read.headers import key, listed
+from evenface.read.sides import sides
 from evenface.read.table import InputTable, Stream
 
 # Numbers keep their text, so an id `1.10` is not `1.1`.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 # To suggest paths, so many rows are searched to this depth.
 _SUGGESTION_ROWS, _SUGGESTION_DEPTH = 200, 6
+_MOST_FIELDS = 256  # more than any store's records have, in their own columns or inside them
 
 
 class _Path(NamedTuple):
@@ -29,22 +35,63 @@ def with_paths(stream: Stream, names: Sequence[str]) -> Stream:
     paths = {name: path for name in names if (path := _path(stream.head, name))}
     if not paths:
         return stream
+    widened = _with_columns(stream, paths)
+    for name, (column, _) in paths.items():
+        if not any(batch.frame[name].count() for batch in widened.batches([name])):
+            raise stream.origin.error(
+                f"no row has a value at {name!r}", _suggest_paths(stream.head, column), code="no-such-path"
+            )
+    return widened
+
+
+def with_inner_fields(stream: Stream) -> Stream:
+    """In a table of vectors, makes columns of the fields of inner objects, such as `payload.person`.
+
+    A single value takes its own key, if no other field has that. A list keeps its whole path. Scores and
+    labels stay where they are, since a store has its own `score` and nothing tells which is meant.
+    """
+    head = stream.head
+    if head.frame.width > _MOST_FIELDS or not stream.headed:
+        return stream
+    fields: dict[tuple[str, ...], bool] = {}
+    for column in head.frame:
+        if column.dtype == pl.Struct or (column.dtype == pl.String and column.str.starts_with('{"').any()):
+            for cell in column.drop_nulls().head(_SUGGESTION_ROWS).to_list():
+                with suppress(json.JSONDecodeError, RecursionError):
+                    fields |= _fields(_decoded(cell), (column.name,), _SUGGESTION_DEPTH)
+    names = [*head.frame.columns, *(step for path in fields for step in path)]
+    if not 0 < len(fields) <= _MOST_FIELDS or not any(map(names_vectors, names)):
+        return stream
+    if sides(head, *headers.PAIR_PERSON, *headers.PAIR_FACE):
+        return stream
+    wanted = {path: ".".join(path) if is_list else path[-1] for path, is_list in fields.items() if path[1:]}
+    uses = Counter(map(key, [*head.frame.columns, *wanted.values(), *headers.SCORE, *headers.LABEL]))
+    paths = {name: _Path(path[0], list(path[1:])) for path, name in wanted.items() if uses[key(name)] == 1}
+    return _with_columns(stream, paths)
+
+
+def _fields(value: Any, path: tuple[str, ...], depth: int) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """Yields the path of each value that objects alone lead to, and whether that value is a list."""
+    if isinstance(value, dict):
+        for name, inner in value.items() if depth else ():
+            if name.isprintable() and name.strip("^$ ") == name != "":  # a name that a column can have
+                yield from _fields(inner, (*path, name), depth - 1)
+    elif value is not None:
+        yield path, isinstance(value, list)
+
+
+def _with_columns(stream: Stream, paths: Mapping[str, _Path]) -> Stream:
+    """Adds a column for each of these paths."""
 
     def widened(table: InputTable, names: Sequence[str]) -> InputTable:
-        columns = [
-            _column(table, name, paths[name]) if name in paths else table.frame[name] for name in names
-        ]
+        inner = _columns(table, {name: paths[name] for name in names if name in paths})
+        columns = [inner[name] if name in paths else table.frame[name] for name in names]
         return replace(table, frame=pl.DataFrame(columns))
 
     def batches(names: Sequence[str]) -> Iterator[InputTable]:
         stored = list(dict.fromkeys(paths[name].column if name in paths else name for name in names))
         return (widened(batch, names) for batch in stream.batches(stored))
 
-    for name, (column, _) in paths.items():
-        if not any(batch.frame[name].count() for batch in batches([name])):
-            raise stream.origin.error(
-                f"no row has a value at {name!r}", _suggest_paths(stream.head, column), code="no-such-path"
-            )
     return replace(stream, head=widened(stream.head, [*stream.head.frame.columns, *paths]), batches=batches)
 
 
@@ -65,22 +112,41 @@ def _decoded(cell: Any) -> Any:
     return DECODER.decode(cell) if cell.strip() else None
 
 
-def _column(table: InputTable, name: str, path: _Path) -> pl.Series:
-    """Follows the path in every row."""
-    cells: list[str | None] = []
-    for index, cell in enumerate(table.frame[path.column].to_list()):
-        try:
-            cells.append(_follow(_decoded(cell), path.steps))
-        except (json.JSONDecodeError, RecursionError) as error:
-            problem = f"the cell is not JSON, or is nested too deeply, so {name!r} leads nowhere"
-            raise table.error(
-                index, path.column, problem, "Mend it, or leave it blank.", code="bad-json"
-            ) from error
-        except _SeveralItems as error:
-            problem = f"the path meets a list of {error.items:,}"
-            remedy = f"Say which item, as in 0.{error.step} for the first."
-            raise table.error(index, name, problem, remedy, code="ambiguous-path") from error
-    return pl.Series(name, cells, pl.String)
+def _columns(table: InputTable, paths: Mapping[str, _Path]) -> dict[str, pl.Series]:
+    """Follows the paths in every row. A struct's field keeps its type, and JSON is decoded once a cell."""
+    columns: dict[str, pl.Series] = {}
+    texts: dict[str, dict[str, list[str | None]]] = {}
+    for name, path in paths.items():
+        if (field := _struct_field(table.frame[path.column], path.steps)) is not None:
+            columns[name] = field.alias(name)
+        else:
+            texts.setdefault(path.column, {})[name] = []
+    for column, found in texts.items():
+        name = next(iter(found))
+        for index, cell in enumerate(table.frame[column].to_list()):
+            try:
+                value = _decoded(cell)
+                for name, cells in found.items():
+                    cells.append(_follow(value, paths[name].steps))
+            except (json.JSONDecodeError, RecursionError) as error:
+                problem = f"the cell is not JSON, or is nested too deeply, so {name!r} leads nowhere"
+                remedy = "Mend it, or leave it blank."
+                raise table.error(index, column, problem, remedy, code="bad-json") from error
+            except _SeveralItems as error:
+                problem = f"the path meets a list of {error.items:,}"
+                remedy = f"Say which item, as in 0.{error.step} for the first."
+                raise table.error(index, name, problem, remedy, code="ambiguous-path") from error
+        columns |= {name: pl.Series(name, cells, pl.String) for name, cells in found.items()}
+    return columns
+
+
+def _struct_field(column: pl.Series, steps: Sequence[str]) -> pl.Series | None:
+    """Gives the field that the steps lead to through structs alone, if they do."""
+    for step in steps:
+        if column.dtype != pl.Struct or step not in column.struct.fields:
+            return None
+        column = column.struct.unnest()[step]
+    return column
 
 
 class _SeveralItems(Exception):

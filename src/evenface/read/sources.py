@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from evenface.core.errors import InputError
 from evenface.core.fitted_people import Mark
-from evenface.core.paths import spelled
+from evenface.core.paths import VECTOR_TYPES, file_and_part, spelled
 from evenface.core.plain import plain
 from evenface.core.provenance import InputFile, Note
 from evenface.findings.notes import input_file
@@ -54,6 +54,7 @@ class InputSource:
         self.name = spelled(name or label)
         self.notes: list[Note] = []
         self.marks: tuple[Mark, ...] = ()  # of the mitigations that mapped its vectors
+        self.vector_type: str | None = None  # of its vectors' raw bytes, if the user named it
         self.digest = digest
 
     @property
@@ -77,12 +78,21 @@ class InputSource:
 
 
 class File(InputSource):
-    """A file, or all that a pipe gave. `start` is the first of its bytes, unpacked."""
+    """A file, or all that a pipe gave. `start` is the first of its bytes, unpacked.
+
+    The name that was `given` may end in `#PART`, for one of the file's tables, and then in `#TYPE`.
+    """
 
     def __init__(self, source: str | os.PathLike[str], encoding: str | None = None) -> None:
-        self._path, piped = Path(source), os.fspath(source) == "-"
-        label, name = ("standard input", "stdin") if piped else (str(self._path), self._path.name)
-        super().__init__(label, self._hash, name)
+        self.given = os.fspath(source)
+        self._path, after = file_and_part(source)
+        piped, ending = self.given == "-", "" if after is None else f"#{after}"
+        label, name = ("standard input", "stdin") if piped else (self._path, self._path.name)
+        super().__init__(f"{label}{ending}", self._hash, f"{name}{ending}")
+        before, _, last = ending.rpartition("#")
+        if last in VECTOR_TYPES:
+            ending, self.vector_type = before, last
+        self.part = ending[1:] or None
         self.encoding = encoding  # unless it is named, it is found when text is first read
         self._sha256: str | None = None
         with self._reading():
@@ -96,6 +106,11 @@ class File(InputSource):
         self.start = next(self.chunks(START_BYTES), b"")
         if not self.start:
             raise self.error("the file is empty", "Check the step that wrote it.", code="empty-file")
+
+    @property
+    def stem(self) -> str:
+        """Gives the name of the table, if one was named, or else the file's."""
+        return spelled(self.part) if self.part else super().stem
 
     def _read_stdin(self) -> bytes:
         if sys.stdin is None or sys.stdin.isatty():

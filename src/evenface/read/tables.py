@@ -7,19 +7,28 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
+from evenface.core.paths import VECTOR_TYPES
 from evenface.options.types import Source
 from evenface.read.formats.arrays import named_arrays, open_array
 from evenface.read.formats.delimited import open_delimited
 from evenface.read.formats.frames import open_frame, open_parquet
+from evenface.read.formats.json_lines import is_json, open_json
 from evenface.read.formats.stores import open_arrays
-from evenface.read.formats.text import text_start
+from evenface.read.nested import with_inner_fields
 from evenface.read.sources import File, as_file
 from evenface.read.table import InputTable, Stream, stream_of
 from evenface.read.values import as_text, tidy_text
 
 __all__ = ["InputTable", "container", "open_array_table", "open_table", "read_table", "tidied", "whole"]
 
-_MAGIC = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "excel"}
+_MAGIC = {
+    b"\x93NUMPY": "npy",
+    b"PAR1": "parquet",
+    b"\xd0\xcf\x11\xe0": "excel",
+    b"SQLite format 3\0": "sqlite",
+    b"ARROW1\0\0": "arrow",
+    b"\xff\xff\xff\xff": "arrow",  # a stream
+}
 
 
 def read_table(source: Source, label: str, encoding: str | None) -> InputTable:
@@ -41,7 +50,19 @@ def tidied(table: InputTable) -> InputTable:
 
 
 def container(file: File) -> str:
-    """Tells the kind of file from its first bytes."""
+    """Tells the kind of file from its first bytes, and refuses a #PART of one that has no parts."""
+    kind = _kind(file)
+    if file.part and kind not in ("sqlite", "json"):
+        raise file.error(
+            "only SQLite and JSON files have tables to name",
+            f"Leave out #{file.part}, or make it a type of bytes: {', '.join(VECTOR_TYPES)}.",
+            code="no-such-table",
+            tables=[],
+        )
+    return kind
+
+
+def _kind(file: File) -> str:
     start = file.start
     if start.startswith((b"PK\3\4", b"PK\5\6")):
         with file.archive() as archive:
@@ -58,7 +79,7 @@ def container(file: File) -> str:
     for magic, kind in _MAGIC.items():
         if start.startswith(magic):
             return kind
-    return "json" if text_start(file).lstrip("[ \t\r\n").startswith("{") else "text"
+    return "json" if is_json(file) else "text"
 
 
 def open_table(
@@ -84,7 +105,7 @@ def open_table(
         stream = open_frame(source, label, columns)
     if not len(stream.head):
         raise stream.origin.error("the table has no rows", "Check the step that made it.", code="no-rows")
-    return stream
+    return with_inner_fields(stream)
 
 
 def open_array_table(file: File, columns: Sequence[str] = (), *, widest: int | None = None) -> Stream:
@@ -125,9 +146,15 @@ def _open_file(file: File, columns: Sequence[str], ragged: bool, keeps_blanks: b
             "this file names its own columns", "Leave out --columns.", code="conflicting-options"
         )
     if kind == "json":
-        from evenface.read.formats.json_lines import open_json
-
         return open_json(file)
+    if kind == "sqlite":
+        from evenface.read.formats.sqlite import open_sqlite
+
+        return open_sqlite(file)
+    if kind == "arrow":
+        from evenface.read.formats.arrow import open_arrow
+
+        return open_arrow(file)
     if kind == "pickle":
         from evenface.read.formats.pickled_tables import open_pickled_table
 

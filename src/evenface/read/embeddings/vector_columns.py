@@ -6,8 +6,10 @@ from collections import defaultdict
 import polars as pl
 
 from evenface.read import headers
+from evenface.read.embeddings.vector_bytes import bytes_width
 from evenface.read.embeddings.vector_text import text_width
 from evenface.read.formats.arrays import ARRAY_NAMES
+from evenface.read.formats.parts import names_vectors
 from evenface.read.headers import key
 from evenface.read.table import InputTable, Stream
 from evenface.read.values import as_text, has_fractions, number_share
@@ -27,11 +29,26 @@ def list_columns(head: InputTable) -> dict[str, int]:
                 widths[column.name] = _list_width(column)
         elif column.dtype == pl.String and (named or _opens_a_bracket(column)):
             widths[column.name] = text_width(column, bare=named)
+        if not widths.get(column.name) and _may_hold_bytes(column):
+            named = named or names_vectors(column.name)
+            widths[column.name] = bytes_width(column, named=named) or _printed_width(column)
     return {name: width for name, width in widths.items() if width or head.frame[name].dtype.is_nested()}
 
 
 def _list_width(column: pl.Series) -> int:
     return max(map(len, column.drop_nulls().head(20)), default=0)
+
+
+def _may_hold_bytes(column: pl.Series) -> bool:
+    """Tells quickly whether a column is bytes, or text that is long enough to spell out a vector."""
+    if column.dtype != pl.String:
+        return column.dtype == pl.Binary
+    return bool((column.str.len_bytes() >= 2 * LONG).any())
+
+
+def _printed_width(column: pl.Series) -> int:
+    """Gives the width of vectors that are printed as text, in a column of bytes."""
+    return text_width(as_text(column.drop_nulls().head(LONG)), bare=False) if column.dtype == pl.Binary else 0
 
 
 def _opens_a_bracket(column: pl.Series) -> bool:

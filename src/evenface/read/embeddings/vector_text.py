@@ -8,9 +8,9 @@ import polars as pl
 from evenface.core.arrays import Floats
 from evenface.read.headers import NO_NUMBER
 from evenface.read.table import InputTable
-from evenface.read.values import shown
+from evenface.read.values import as_text, shown
 
-_BLANK = (*NO_NUMBER, r"\n", "[]", "{}")  # \N is a null in a database's export
+_BLANK = (*NO_NUMBER, r"\n", "[]", "{}", r"\x")  # \N is a null in a database's export
 _NUMBER = r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|null))"
 _BRACKETED = rf"""^\s*(?:array|tensor)?(?:[\[{{(]\s*)+(?:["']|(?:np|numpy)\.\w+\()?{_NUMBER}["')]?[,\s]"""
 _BARE = rf"^\s*(?:{_NUMBER}[,\s]+){{2}}{_NUMBER}"
@@ -38,7 +38,7 @@ def text_width(text: pl.Series, *, bare: bool) -> int:
 def parse_vectors(batch: InputTable, name: str) -> list[Floats]:
     """Parses each cell's numbers. A blank has none."""
     vectors = []
-    for index, cell in enumerate(batch.frame[name].cast(pl.String).fill_null("")):
+    for index, cell in enumerate(as_text(batch.frame[name]).fill_null("")):
         if "..." in cell or "…" in cell:
             raise batch.error(
                 index,
@@ -48,7 +48,7 @@ def parse_vectors(batch: InputTable, name: str) -> list[Floats]:
                 code="vector-abridged",
             )
         try:
-            vectors.append(_numbers(cell.strip()))
+            vectors.append(numbers_in(cell))
         except ValueError as error:
             raise batch.error(
                 index,
@@ -60,9 +60,14 @@ def parse_vectors(batch: InputTable, name: str) -> list[Floats]:
     return vectors
 
 
-def _numbers(text: str) -> Floats:
+def is_blank(text: str) -> bool:
+    return text.strip()[:16].lower() in _BLANK
+
+
+def numbers_in(text: str) -> Floats:
     """Strips a cell down to its numbers. Each slow substitution runs only if a quick test calls for it."""
-    if text[:16].lower() in _BLANK:
+    text = text.strip()
+    if is_blank(text):
         return np.empty(0)
     if call := _CALL.fullmatch(text):
         text = call[1]

@@ -1,6 +1,7 @@
 """Opens tables that arrive typed: Parquet files, and frames or arrays in memory."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,36 +15,54 @@ from evenface.options.types import Source
 from evenface.read.headers import column_names
 from evenface.read.sources import File, InputSource
 from evenface.read.table import BATCH_ROWS, HEAD_ROWS, InputTable, Stream, row_numbers, stream_of
+from evenface.read.values import bytes_text
+
+_BATCH_BYTES = 2**26  # of a file that holds photos, whose rows are far too large to take by the thousand
 
 
 def open_parquet(file: File) -> Stream:
     """Opens a Parquet file, of which only the columns and rows that are asked for are read."""
     file.note("parquet")
-    with _parquet_errors(file):
+    with damage_refused(file, "Parquet"):
         scan = pl.scan_parquet(file.path_or_content(), glob=False, hive_partitioning=False)
         height = scan.select(pl.len()).collect().item()
         file.check_unpacked(8 * height)
-        head = scan.head(HEAD_ROWS).collect()
+
+        def batch_rows(chosen: pl.LazyFrame) -> int:
+            if not any(map(holds_bytes, chosen.collect_schema().dtypes())):
+                return BATCH_ROWS
+            return int(np.clip(height * _BATCH_BYTES // file.size, 1, BATCH_ROWS))
+
+        head = scan.head(min(HEAD_ROWS, batch_rows(scan))).collect()
     head.columns = column_names(head.columns)
 
     def batches(names: Sequence[str]) -> Iterator[InputTable]:
         chosen = scan.select(pl.nth(head.get_column_index(name)).alias(name) for name in names)
-        for start in range(0, height, BATCH_ROWS):
-            with _parquet_errors(file):
-                frame = chosen.slice(start, BATCH_ROWS).collect()
+        step = batch_rows(chosen)
+        for start in range(0, height, step):
+            with damage_refused(file, "Parquet"):
+                frame = chosen.slice(start, step).collect()
             yield InputTable(frame, start + row_numbers(frame.height), file)
 
     return Stream(InputTable(head, np.arange(1, head.height + 1), file), batches)
 
 
+def holds_bytes(kind: object) -> bool:
+    """Tells whether a column's type is bytes, or a struct with a field of bytes."""
+    if isinstance(kind, pl.Struct):
+        return any(field.dtype == pl.Binary for field in kind.fields)
+    return kind == pl.Binary
+
+
 @contextmanager
-def _parquet_errors(file: File) -> Iterator[None]:
+def damage_refused(file: File, kind: str) -> Iterator[None]:
+    """Turns what Polars raises for a damaged file of this kind into an InputError."""
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = str(error).partition("\n")[0][:200]
         raise file.error(
-            f"the Parquet file is damaged ({cause})", "Write or copy it again.", code="damaged"
+            f"the {kind} file is damaged ({cause})", "Write or copy it again.", code="damaged"
         ) from error
 
 
@@ -60,7 +79,7 @@ def open_frame(source: Source, label: str, columns: Sequence[str] = ()) -> Strea
     except InputError:
         raise
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = str(error).partition("\n")[0][:200]
         raise InputError(
             f"this {type(source).__name__} is not a table ({cause})",
             "Give a path, or a pandas or Polars frame.",
@@ -118,7 +137,7 @@ def series_of(cells: Any) -> pl.Series:
         cells = cells.tolist()
     if _holds_vectors(cells):
         return _vector_series([np.asarray(cell, float) for cell in cells])
-    return pl.Series([cell if type(cell) is str else _cell_text(cell) for cell in cells], dtype=pl.String)
+    return pl.Series([cell if type(cell) is str else cell_text(cell) for cell in cells], dtype=pl.String)
 
 
 def _vector_series(cells: Sequence[NDArray[Any]]) -> pl.Series:
@@ -141,12 +160,19 @@ def _holds_vectors(cells: Sequence[Any]) -> bool:
         return False
 
 
-def _cell_text(cell: object) -> str | None:
+def cell_text(cell: object) -> str | None:
+    """Spells any cell. Bytes that are not text are written in hex, as PostgreSQL writes them."""
     if isinstance(cell, float | np.floating):
         return None if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
     if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
+        return bytes_text(cell)
+    if isinstance(cell, dict):
+        return json.dumps(cell, default=_plain, skipkeys=True)
     return None if cell is None else str(cell)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else cell_text(value)
 
 
 def _digest(frame: pl.DataFrame) -> str:
@@ -156,6 +182,9 @@ def _digest(frame: pl.DataFrame) -> str:
         digest.update(f"{column.name}\0".encode())
         if column.dtype.is_float() or column.dtype.is_integer():
             digest.update(column.cast(pl.Float64).to_numpy().tobytes())
+        elif holds_bytes(column.dtype):  # which JSON cannot hold
+            for cell in column:
+                digest.update(repr(cell).encode())
         elif column.dtype != pl.Object:
             digest.update(column.to_frame("_").write_ndjson().encode())
     return digest.hexdigest()

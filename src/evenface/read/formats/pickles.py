@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from evenface.core.errors import InputError
 from evenface.read.sources import File
+from evenface.read.values import bytes_text
 
 _ADMITTED = {
     "builtins": {"slice", "bytearray", "bytes", "object", "list"},
@@ -186,7 +187,7 @@ def as_scalar(value: Any) -> str | float | None:
         return value
     if isinstance(value, type) and value.__name__ == "NA":
         return None
-    return _text(value) if isinstance(value, bytes) else as_scalar(as_array(value).item())
+    return bytes_text(value) if isinstance(value, bytes) else as_scalar(as_array(value).item())
 
 
 def is_array(value: Any) -> bool:
