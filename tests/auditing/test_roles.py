@@ -128,3 +128,22 @@ def test_bad_roles_are_refused(change, options, code, column):
 def test_a_table_needs_a_role_for_each_face():
     with pytest.raises(evenface.InputError, match="role1 and role2"):
         evenface.audit(EVERY.drop("role2").rename({"role1": "role"}), roles="role")
+
+
+@pytest.mark.parametrize("scored", [False, True])
+def test_max_faces_keeps_every_persons_reference(scored):
+    people = [f"p{row // 10}" for row in range(60)]
+    roles = ["probe" if row % 10 else "reference" for row in range(60)]
+    vectors = np.repeat(np.eye(6, 32), 10, axis=0) + np.random.default_rng(0).random((60, 32)) / 3
+    inputs = {"faces": {"person": people, "role": roles}}
+    if scored:
+        rows = [
+            (f"f{a}", f"f{b}", people[a], people[b], roles[a], roles[b], vectors[a] @ vectors[b])
+            for a in range(0, 60, 10)
+            for b in range(60)
+            if b % 10
+        ]
+        names = ["face1", "face2", "person1", "person2", "role1", "role2", "score"]
+        vectors, inputs = pl.DataFrame(rows, names, orient="row"), {}
+    account = evenface.audit(vectors, **inputs, roles="role", max_faces=2, threshold=0.8).systems[0].account
+    assert (account.genuine_pairs, account.impostor_pairs) == (6 * 2, 6 * 2 * 5)

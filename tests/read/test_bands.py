@@ -62,6 +62,13 @@ def test_decimal_commas_blanks_and_other_names(tmp_path):
         lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
         lambda time: time.strftime(" %Y/%m/%d %H:%M"),
         lambda time: time.strftime("%Y%m%d"),
+        lambda time: int(time.strftime("%Y%m%d%H")),
+        lambda time: float(time.strftime("%Y%m%d%H%M")),
+        lambda time: time.strftime("%Y%m%d%H%M%S"),
+        lambda time: time.strftime("%Y%m%d%H%M%S123"),
+        lambda time: time.strftime("%Y%m%d_%H%M%S"),
+        lambda time: time.strftime("%Y%m%d %H:%M"),
+        lambda time: time.astimezone(timezone(timedelta(hours=9))).strftime("%Y%m%dT%H%M%S%z"),
         lambda time: time.strftime("%d.%m.%Y"),
         lambda time: f"{time.month}/{time.day}/{time.year} {time:%I:%M %p}",
         lambda time: f"{time.day} {time:%b %Y}",
@@ -87,6 +94,21 @@ def test_times_as_logs_write_them_fall_in_their_month(write):
 )
 def test_other_periods(cuts, name):
     assert sizes(TABLE.with_columns(time=pl.Series(TIMES)), bands=f"time={cuts}") == Counter(map(name, TIMES))
+
+
+@pytest.mark.parametrize("odd", ["2026013025", "2601300930", "202611"])
+def test_a_compact_date_is_never_seconds_since_1970(odd):
+    usual = "2026013009" if odd.startswith("202601") else odd
+    table = TABLE.with_columns(time=pl.Series([odd] + [usual] * (len(TABLE) - 1)))
+    assert refusal(table, bands="time=month").code == "not-a-time"
+
+
+def test_a_year_of_days_is_refused_with_a_period_that_fits():
+    days = [TIMES[0] + timedelta(days=row % 365) for row in range(len(TABLE))]
+    table = TABLE.with_columns(time=pl.Series(days))
+    error = refusal(table, bands="time=day")
+    assert (error.code, error.fields["bands"]) == ("too-many-groups", "time=week")
+    assert sizes(table, bands=error.fields["bands"]) == Counter(f"{day:%G-W%V}" for day in days)
 
 
 def test_dates_that_could_be_read_either_way_are_refused():

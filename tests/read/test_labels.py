@@ -122,3 +122,42 @@ def test_where_leaves_out_the_pairs_of_its_faces(tmp_path, people):
     assert findings(reading)["pairs-left-out"] == {"file": "input.csv", "pairs": 2, "total": 5}
     unknown = write(tmp_path, "f0 f2 1\nf0 f99 0\n")
     assert refusal(VECTORS, faces=faces, pairs=unknown, where="site=a").code == "unknown-face"
+
+
+@pytest.mark.parametrize("above", ["", "12\n", "image_id{0}identity\n", "My export\n\n12\n"])
+@pytest.mark.parametrize("separator", [" ", "   ", "\t", ",", ";", "|"])
+def test_a_photo_and_a_label_on_each_line(tmp_path, separator, above):
+    photos, ids = [f"db/{row} a.jpg" for row in range(12)], [f"n/{row:04}" for row in range(12)]
+    for faces, step in ((photos, 1), (photos, -1), (ids, 1), (ids, -1)):
+        header = separator.join(above.strip().split("{0}")[::step]) + "\n" if "{0}" in above else above
+        lines = (separator.join(cells[::step]) for cells in zip(faces, NUMBERS, strict=True))
+        found = read(VECTORS, faces=write(tmp_path, header + "\n".join(lines))).parts[0].faces
+        assert (spelled(found.face), spelled(found.person)) == (faces, NUMBERS)
+
+
+def test_labelled_photos_are_joined_by_name(tmp_path):
+    lines = [f"{photo}\t{name}\n" for photo, name in zip(PHOTOS, PEOPLE, strict=True)]
+    vectors = pl.DataFrame({"face": PHOTOS, "embedding": VECTORS})
+    (part,) = read(vectors, faces=write(tmp_path, "".join(reversed(lines)))).parts
+    for photo, name, vector in zip(
+        spelled(part.faces.face), spelled(part.faces.person), part.systems[0].vectors, strict=True
+    ):
+        assert name == PEOPLE[PHOTOS.index(photo)]
+        np.testing.assert_allclose(vector, VECTORS[PHOTOS.index(photo)])
+
+
+def test_a_space_in_a_folders_name_splits_nothing(tmp_path):
+    people = [f"Ann {name}" for name in PEOPLE]
+    path = write(tmp_path, "\n".join(f"{name}/{row}.jpg" for row, name in enumerate(people)))
+    assert spelled(read(VECTORS, faces=path).parts[0].faces.person) == people
+
+
+@pytest.mark.parametrize("line", ["{row}", "{name} {row} left", "{name}_{row}", "{row}.jpg {name} 2"])
+def test_a_list_in_which_no_label_recurs_is_refused(tmp_path, line):
+    lines = "".join(line.format(row=row, name=name) + "\n" for row, name in enumerate(PEOPLE))
+    assert refusal(VECTORS, faces=write(tmp_path, lines)).code == "labels-all-differ"
+
+
+def test_a_header_that_says_the_labels_are_not_people(tmp_path):
+    lines = "".join(f"{row}.jpg,{row % 4}\n" for row in range(12))
+    assert refusal(VECTORS, faces=write(tmp_path, "file,race\n" + lines)).code == "no-column"

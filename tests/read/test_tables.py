@@ -176,7 +176,7 @@ def test_standard_input(cli_process):
         ("label,name\n1,a\n", None, None, "no-score-column"),
         ("score,label\n", None, None, "no-rows"),
         ("", None, None, "empty-file"),
-        (b"\xff\xd8\xff\xe0\x00\x10JFIF\x00", 1, None, "bad-encoding"),
+        (b"\xff\xd8\xff\xe0\x00\x10JFIF\x00", None, None, "not-text"),
         (gzip.compress(text().encode())[:-12], None, None, "unreadable"),
         (b"PAR1" + bytes(40), None, None, "damaged"),
     ],

@@ -35,7 +35,8 @@ def chosen_faces(
     kept = ~repeats if options.drop_repeats else np.ones(len(faces), bool)
     if options.max_faces is not None:
         person = faces.person.codes[kept]
-        drawn = shuffled_rank(person, rng) < options.max_faces
+        probe = None if faces.roles is None else faces.roles.probe[kept]
+        drawn = _drawn(person, probe, options.max_faces, rng)
         findings += _about_the_cap(person[~drawn], options.max_faces, None)
         kept[kept] = drawn
     if kept.all():
@@ -88,7 +89,7 @@ def _pairs_to_keep(
     repeats, findings = _repeated_pairs(pairs, options.drop_repeats)
     kept = ~repeats if options.drop_repeats else np.ones(len(pairs), bool)
     if options.max_faces is not None:
-        within_cap, about_cap = _pairs_within_cap(pairs, options.max_faces, rng)
+        within_cap, about_cap = _pairs_within_cap(pairs, options.max_faces, options.roles is not None, rng)
         kept &= within_cap
         findings += about_cap
     return kept, findings
@@ -160,7 +161,15 @@ def _maybe_repeated(codes: Ints, face_count: int) -> Ints:
     return np.concatenate(rows)
 
 
-def _pairs_within_cap(pairs: Pairs, max_faces: int, rng: np.random.Generator) -> tuple[Bools, list[Finding]]:
+def _drawn(person: Ints, probe: Bools | None, max_faces: int, rng: np.random.Generator) -> Bools:
+    """Draws up to `max_faces` faces of each person, or of each role, lest probes crowd out references."""
+    drawn: Bools = shuffled_rank(person if probe is None else 2 * person + probe, rng) < max_faces
+    return drawn
+
+
+def _pairs_within_cap(
+    pairs: Pairs, max_faces: int, has_roles: bool, rng: np.random.Generator
+) -> tuple[Bools, list[Finding]]:
     """Draws up to `max_faces` faces of each person, and marks the pairs of two drawn faces."""
     if pairs.face is None or pairs.person is None or pairs.face.codes.min() < 0:
         raise InputError(
@@ -171,7 +180,9 @@ def _pairs_within_cap(pairs: Pairs, max_faces: int, rng: np.random.Generator) ->
     person_of_face[pairs.face.codes] = pairs.person.codes
     paired = person_of_face >= 0
     drawn = np.zeros(len(paired), bool)
-    drawn[paired] = shuffled_rank(person_of_face[paired], rng) < max_faces
+    probe = np.zeros(len(paired), bool)
+    probe[pairs.face.codes[:, 0]] = True  # with roles, the probe is a pair's first face
+    drawn[paired] = _drawn(person_of_face[paired], probe[paired] if has_roles else None, max_faces, rng)
     kept: Bools = drawn[pairs.face.codes[:, 0]] & drawn[pairs.face.codes[:, 1]]
     return kept, _about_the_cap(person_of_face[paired & ~drawn], max_faces, int((~kept).sum()))
 

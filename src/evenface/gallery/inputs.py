@@ -9,6 +9,7 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from evenface.core.arrays import Bools, Floats
 from evenface.core.errors import InputError
@@ -24,13 +25,19 @@ from evenface.gallery.settings import Pipeline
 from evenface.gallery.store import settings_if_made
 from evenface.mitigate.mitigation import Mitigation, unfitted_groups
 from evenface.options.gallery import OfferOptions
-from evenface.options.inputs import InputOptions
 from evenface.options.types import Encoder, Source, is_path
 from evenface.photos.callables import checked_callable
-from evenface.photos.embedded import embedded_folder, encoder_of, record_of, table_for, vectors_and_faces
+from evenface.photos.embedded import (
+    embedded_folder,
+    encoder_of,
+    read_with_table,
+    record_of,
+    vectors_and_faces,
+)
 from evenface.photos.suffixes import SUFFIXES
 from evenface.read import headers
 from evenface.read.embeddings.vectors import read_embeddings
+from evenface.read.nobody import people_or_null
 from evenface.read.tables import InputTable
 
 # Of the findings of `embed`, those that say which face was taken, or whose it was taken to be.
@@ -111,7 +118,7 @@ class Offered:
             # `embed` lets a photo in no folder stand as its own person, but a file's name is nobody's id.
             is_file_name = person == face and Path(face or "").suffix.lower() in SUFFIXES
             people.append(None if is_file_name else person)
-        return people
+        return people_or_null(pl.Series(people, dtype=pl.String)).to_list()
 
     def _column(self, *names: str) -> list[str | None]:
         """Gives the table's column of one of these names, or None for every face."""
@@ -147,13 +154,16 @@ def read_offered(options: OfferOptions) -> Offered:
         findings += [finding for finding in record.findings if finding.code in _ENCODER_FINDINGS]
 
     source, faces = vectors_and_faces(source, options.faces)
-    embeddings, file = read_embeddings(_as_rows(source), InputOptions(encoding=options.encoding))
+    table = None
+    if faces is None:
+        embeddings, file = read_embeddings(_as_rows(source), options.encoding, None)
+    else:
+        embeddings, file, table = read_with_table(_as_rows(source), faces, options.encoding)
     findings += about_files([file])
     if mitigation is not None:
         findings += mitigation.check_encoder(embeddings, file.name)
-    raw, table = embeddings.vectors, None
-    if faces is not None:
-        table = table_for(raw, faces, options.encoding)
+    raw = embeddings.vectors
+    if table is not None:
         findings += about_files([table.origin.record("faces", len(table))])
     pipeline = Pipeline(raw.shape[1], encoder, mitigation_record, record.detector if record else None)
     return Offered(raw, table, pipeline, mitigation, tuple(findings))
@@ -179,7 +189,9 @@ def _is_photos(source: Source) -> bool:
         return False
     if os.path.isdir(source):  # noqa: PTH112 (never raises)
         has_shards = any(any(Path(source).glob(pattern)) for pattern in ("*.npy", "*.parquet"))
-        return not has_shards
+        if has_shards or not any(Path(source).glob("**/*.npy")):
+            return not has_shards
+        return any(each.suffix.lower() in SUFFIXES for each in Path(source).rglob("*"))
     return Path(source).suffix.lower() in SUFFIXES
 
 

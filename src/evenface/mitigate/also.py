@@ -16,11 +16,13 @@ from evenface.core.words import plural
 from evenface.findings import mitigation as found
 from evenface.findings.reading import about_files
 from evenface.mitigate.method import LEAST_PEOPLE
-from evenface.options.inputs import InputOptions
 from evenface.options.types import Source
 from evenface.read import headers
-from evenface.read.codes import first_blank, labels_of, look_up
+from evenface.read.codes import labels_of, look_up
 from evenface.read.embeddings.vectors import read_embeddings
+from evenface.read.names import with_faces_index
+from evenface.read.nobody import named_people
+from evenface.read.table import Stream
 from evenface.read.tables import open_table, tidied, whole
 
 _SAME_PHOTO = 0.9999  # the least cosine of one photo's embedding stored twice, perhaps at two precisions
@@ -114,7 +116,8 @@ def read_also(
             remedy = "Add --also EMBEDDINGS, or leave it out."
             raise InputError("--also-faces is the table of --also", remedy, code="also-faces-alone")
         return None
-    read, file = read_embeddings(embeddings, InputOptions(encoding=encoding))
+    stream = None if table is None else open_table(with_faces_index(table), "also_faces", encoding)
+    read, file = read_embeddings(embeddings, encoding, stream)
     read = admit(read, file.name)
     (count, dimension), expected = read.vectors.shape, main.systems[0].vectors.shape[1]
     if dimension != expected:
@@ -128,16 +131,15 @@ def read_also(
         )
     blank = np.full((count, len(main.faces.attributes)), MISSING)
     also = SecondSet(unit_rows(read.vectors), np.arange(count), blank, files=(file,))
-    if table is not None:
-        also = _with_table(also, table, main.faces, encoding)
+    if stream is not None:
+        also = _with_table(also, stream, main.faces)
     files = tuple(replace(file, role=f"{file.role} to learn from too") for file in also.files)
     also = replace(also, files=files, findings=(*about_files(files), *also.findings))
     return also.without(~read.found(), found.also_faces_not_found).apart_from(main)
 
 
-def _with_table(also: SecondSet, source: Source, main: Faces, encoding: str | None) -> SecondSet:
+def _with_table(also: SecondSet, stream: Stream, main: Faces) -> SecondSet:
     """Adds the people, and those attributes of `main`, that the second set's table has."""
-    stream = open_table(source, "also_faces", encoding)
     person = stream.head.find(*headers.PERSON)
     columns = {attribute: stream.head.find(attribute) for attribute in main.attributes}
     present = [column for column in (person, *columns.values()) if column]
@@ -153,9 +155,7 @@ def _with_table(also: SecondSet, source: Source, main: Faces, encoding: str | No
             expected=len(also.person),
         )
     if person:
-        people = labels_of(table.frame[person])
-        if blank := first_blank(people):
-            raise table.error(blank[0], person, "the cell is blank", "Fill it in, or remove the column.")
+        people = labels_of(named_people(table, person))
         also = replace(also, person=people.codes, person_names=people.names)
 
     findings = []

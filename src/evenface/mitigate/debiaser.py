@@ -24,6 +24,7 @@ from evenface.options.declare import checked
 from evenface.options.mitigation import ApplyOptions, FitOptions
 from evenface.options.types import File, PathLike, Text
 from evenface.read.embeddings.marks import marks_in_memory
+from evenface.read.nulls import LIKELY_NAMES
 from evenface.read.tables import read_table
 
 # What scikit-learn's checks let through. A row of NaN is a face that was not found.
@@ -113,6 +114,7 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             FitOptions.of(
                 embeddings=vectors,
                 faces=faces,
+                not_null=LIKELY_NAMES,
                 group=attributes,
                 method=method,
                 budget=self.budget,

@@ -153,7 +153,13 @@ class FaceOptions(SeedOptions, TextOptions):
     )
     # With one face a person there would be no genuine pair.
     max_faces: Annotated[int, count_from(2)] | None = option(
-        None, "N", "Keep at most this many faces of each person, drawn at random.", heading=SELECTION
+        None,
+        "N",
+        "Keep at most this many faces of each person, drawn at random. With --roles, as many of each role.",
+        heading=SELECTION,
+    )
+    not_null: Texts = option(
+        (), "NAME", "A person's real name that would be taken for a null, such as Na or Null.", heading=FACES
     )
 
     def selection(self, files: "Iterable[InputFile]") -> list[str]:
@@ -180,6 +186,15 @@ class PairOptions(FaceOptions):
     format: (
         Annotated[str, choice((*TABLE_FORMATS, *LIST_FORMATS, *ARRAY_FORMATS, *IMPOSTOR_FORMATS))] | None
     ) = option(None, "NAME", f"The layout, where it cannot be told from the file. {FORMATS}", heading=PAIRS)
+    genuine_label: Texts = option(
+        (), "WORD", "A label that means one person, in place of the usual ones.", heading=PAIRS
+    )
+    impostor_label: Texts = option(
+        (), "WORD", "A label that means two people, in place of the usual ones.", heading=PAIRS
+    )
+    allow_missing: Switch = option(
+        False, "", "Pairs in --pairs with a photo that was not embedded count as unscored.", heading=PAIRS
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -195,7 +210,9 @@ class InputOptions(PairOptions):
     columns: CommaSeparated = option(
         (), "NAMES", "The columns of a file without a header, such as score,label.", heading=SCORES
     )
-    distance: Switch = option(False, "", "In the table, lower scores are more alike.", heading=SCORES)
+    distance: Switch = option(
+        False, "", "Lower scores are more alike. Embeddings are scored by 1 - cosine.", heading=SCORES
+    )
     no_score: Texts = option(
         (),
         "VALUE",

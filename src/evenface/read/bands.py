@@ -11,10 +11,11 @@ import polars as pl
 from evenface.core.arrays import Floats
 from evenface.core.data import MISSING, Labels
 from evenface.core.errors import InputError
-from evenface.read.codes import look_up, relabel
+from evenface.read.codes import compact, look_up, relabel
 from evenface.read.headers import NO_NUMBER
+from evenface.read.limits import MAX_GROUPS
 from evenface.read.table import InputTable
-from evenface.read.values import Numbers, shown
+from evenface.read.values import Numbers, shown, tidy_text
 
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
 _HOW = f"Give rising numbers (age=30,60), rising dates (time=2026-03-01), or one of {', '.join(_PERIODS)}."
@@ -24,8 +25,12 @@ _TIME = (
     r"\s*(?:z|utc|gmt|[ap]m|(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?))?$"
 )
 _MINUTES_A_DAY, _SECONDS_A_DAY = 1440, 86_400
-_DAY_LAYOUTS = ("%Y-%m-%d", "%Y%m%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%B-%d-%Y")
-_EPOCH = r"^(\d{10})(?:\d{3}){0,3}(?:\.\d+)?$"  # seconds to nanoseconds since 1970, from 2001 on
+_DAY_LAYOUTS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%B-%d-%Y")
+# Without separators: 20260130, and then perhaps 09, 0930, 093000 or 093000123.
+_COMPACT_DAY = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"
+_COMPACT_TIME = r"[t_ -]?([01]\d|2[0-3])(?:([0-5]\d)(?:[0-6]\d[.,]?\d*)?)?(\s*(?:z|utc|gmt|[-+][\d:]+))?$"
+# Seconds to nanoseconds since 1970, from 2001 to 2036. Larger numbers are likelier dates, as in 2601300930.
+_EPOCH = r"^(1\d{9}|20\d{8})(?:\d{3}){0,3}(?:\.\d+)?$"
 
 
 @dataclass(frozen=True)
@@ -67,10 +72,28 @@ class Bands:
         `distinct` has one column: the names of `values`, each with a row that holds it.
         """
         if self.period:
-            return relabel(values.codes, _dates(distinct).dt.strftime(_PERIODS[self.period]))
+            return self._by_period(values, distinct, self.period)
         numbers = _dates(distinct).to_physical().to_numpy() if self.dated else _numbers(distinct, separator)
         band = np.where(np.isnan(numbers), MISSING, np.searchsorted(self.cuts, numbers, "right"))
         return Labels(look_up(band, values.codes), self.names)
+
+    def _by_period(self, values: Labels, distinct: InputTable, period: str) -> Labels:
+        """Puts each time in its period. Too many are refused, with the shortest period that would do."""
+        days = _dates(distinct)
+        periods = compact(relabel(values.codes, days.dt.strftime(_PERIODS[period])))
+        if len(periods.names) <= MAX_GROUPS:
+            return periods
+        fitting = (name for name, form in _PERIODS.items() if days.dt.strftime(form).n_unique() <= MAX_GROUPS)
+        longer = f"{self.column}={next(fitting, '2026-03-01')}"
+        raise InputError(
+            f"its times fall in {len(periods.names):,} {period}s, and the limit is {MAX_GROUPS} groups",
+            f"In place of {self.column}={period}, give --bands {longer}.",
+            file=distinct.origin.label,
+            column=distinct.frame.columns[0],
+            code="too-many-groups",
+            groups=len(periods.names),
+            bands=longer,
+        )
 
 
 def _days(day: date) -> float:
@@ -85,7 +108,7 @@ def _numbers(distinct: InputTable, separator: str | None) -> Floats:
 def _dates(distinct: InputTable) -> pl.Series:
     """Reads each cell's day. One layout must fit every cell, and no other may fit with another meaning."""
     cells = distinct.frame.to_series()
-    text = cells.str.strip_chars().str.to_lowercase()
+    text = tidy_text(cells).fill_null("").str.to_lowercase()
     best, second_best, *_ = sorted(_days_by_layout(text), key=pl.Series.null_count)
     wrong = best.is_null() & ~text.is_in(NO_NUMBER)
     code, problem = "not-a-time", "is not a time, written as the others are"
@@ -105,7 +128,7 @@ def _days_by_layout(text: pl.Series) -> list[pl.Series]:
 
     The day is that in UTC, or as written where no zone is given.
     """
-    parts = text.str.extract_groups(_TIME).struct.unnest()
+    parts = _with_separators(text).str.extract_groups(_TIME).struct.unnest()
     clock, offset = _minutes("hour", "minute"), _minutes("hours", "minutes")
     minutes_in_utc = clock + pl.when(sign="-").then(offset).otherwise(-offset)
     to_utc = pl.duration(days=minutes_in_utc // _MINUTES_A_DAY)
@@ -114,7 +137,18 @@ def _days_by_layout(text: pl.Series) -> list[pl.Series]:
     days = [
         parts.select(day.str.to_date(layout, strict=False) + to_utc).to_series() for layout in _DAY_LAYOUTS
     ]
+    # 2026013009 is a number of seconds too, but few numbers of seconds happen to spell a date.
+    if 2 * days[0].count() >= text.str.contains(r"\d").sum():
+        return days
     return [*days, (text.str.extract(_EPOCH).cast(pl.Int64) // _SECONDS_A_DAY).cast(pl.Date)]
+
+
+def _with_separators(text: pl.Series) -> pl.Series:
+    """Writes 2026013009 as 2026-01-30t09:00, and so on for the other compact forms."""
+    text = text.str.replace(r"^(\d{8,17})\.0$", "${1}")  # pandas makes floats of a column with a blank
+    text = text.str.replace(_COMPACT_DAY + _COMPACT_TIME, "${1}-${2}-${3}t${4}:${5}${6}")
+    text = text.str.replace(r"(t\d\d:)($|\D)", "${1}00${2}")
+    return text.str.replace(_COMPACT_DAY + r"($|[t ,])", "${1}-${2}-${3}${4}")
 
 
 def _minutes(hours: str, minutes: str) -> pl.Expr:

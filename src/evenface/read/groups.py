@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import reduce
 
 import numpy as np
@@ -16,6 +16,7 @@ from evenface.findings.reading import group_spellings_merged
 from evenface.read.codes import compact, cross, look_up, relabel, tally
 from evenface.read.headers import listed
 from evenface.read.limits import MAX_GROUPS
+from evenface.read.nulls import NO_GROUP, is_null
 from evenface.read.values import tidy_text
 
 SKIN_TONE = "skin_tone"  # an attribute that any faces table with a column `ita` has
@@ -34,6 +35,9 @@ def tidy_attribute(
     labels = compact(labels)
     if len(labels.names) > _MOST_SPELLINGS:
         raise _too_many(len(labels.names), file, column)
+    written = pl.Series(labels.names, dtype=pl.String)
+    if (nulls := names_no_group(written)).any():
+        labels = relabel(labels.codes, written.set(nulls, None))
     spellings: dict[str, list[str]] = {}  # of each group, the commonest first
     for code in np.argsort(-tally(labels), kind="stable"):
         spellings.setdefault(folded(labels.names[code]), []).append(labels.names[code])
@@ -55,6 +59,11 @@ def tidy_attribute(
     commonest = [spellings.get(folded(name), [""])[0] for name in labels.names]
     names = tidy_text(pl.Series(commonest, dtype=pl.String))
     return labels if tuple(names) == labels.names else relabel(labels.codes, names)
+
+
+def names_no_group(cells: Iterable[str | None]) -> pl.Series:
+    """Marks the cells that are blank or a null."""
+    return is_null(tidy_text(pl.Series(cells, dtype=pl.String)), NO_GROUP)
 
 
 def _names_people(labels: Labels, groups: int, person: Labels) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from evenface.core.words import listing
 from evenface.findings.notes import MOST_COLUMNS
+from evenface.read.nulls import MARK
 
 Row = Sequence[str | None]
 
@@ -27,7 +28,14 @@ LABEL_WORDS = {
     ),
     **dict.fromkeys(("0", "-1", "false", "f", "no", "n", "different", "diff", "impostor", "imposter"), False),
     **dict.fromkeys(("nontarget", "nonmatch", "nomatch", "mismatch", "nonmated"), False),
+    **dict.fromkeys(("tgt", "tar", "mate", "matched"), True),
+    **dict.fromkeys(
+        ("imp", "non", "nontgt", "nontar", "nonmate", "nonmatched", "unmatched", "mismatched"), False
+    ),
+    **dict.fromkeys(("client", "gen", "pos", "positive"), True),
+    **dict.fromkeys(("neg", "negative"), False),
 }
+_ALSO_COLUMNS = ("client", "gen", "pos", "positive", "neg", "negative")  # labels that head columns too
 
 # Names such as p1 and group2 are also common as values, so only the others are sure signs of a header.
 _SURE = {*LABEL, *SCORE, *BFW_SYSTEMS, *PERSON, *FACE, "fold", "group", "id", "reffile", "comfile"}
@@ -53,9 +61,9 @@ def is_number(cell: str | None) -> bool:
 def is_value(cell: str) -> bool:
     """Tells whether a cell is a number, a label or a mark for a missing number, which no column is called."""
     word = key(cell)
-    if len(word) > 1 and word not in LABEL and (word in LABEL_WORDS or word in NO_NUMBER):
+    if len(word) > 1 and word not in (*LABEL, *_ALSO_COLUMNS) and (word in LABEL_WORDS or word in NO_NUMBER):
         return True
-    return is_number(cell)
+    return is_number(cell) or re.match(MARK, cell.strip()) is not None
 
 
 def known_names(row: Row) -> int:
@@ -90,7 +98,7 @@ def header_index(rows: Sequence[Row]) -> int:
         sure = sure_names(row)
         after_an_index = len(row) == width and not row[0] and all(row[1:])  # as pandas writes a header
         if sure > 1 or after_an_index or filled(row) >= least_filled:
-            ranks[index] = sure, len(row) >= width
+            ranks[index] = sure, len(row) >= width >= filled(row[1:] if row[0] == "#" else row)
     return max(ranks, key=ranks.__getitem__, default=0)
 
 

@@ -9,7 +9,7 @@ from evenface.read.codes import relabel, tally
 from evenface.read.sources import InputSource
 from evenface.read.values import as_text, shown
 
-_PHOTO = r"(?i)\.(jpe?g|png|bmp|tiff?|webp|heic|p[gp]m|jp2|gif)\s*$"
+PHOTO = r"(?i)\.(jpe?g|png|bmp|tiff?|webp|heic|p[gp]m|jp2|gif)\s*$"
 _EXAMPLES = "such as '^([^_]+)_' for p12_003.jpg, or '([^/]+)/[^/]+$' for the folder"
 _REMEDY = "Say which part of the path is the person, such as --person-from '([^/_]+)_[^/]*$' for ann_01.jpg."
 
@@ -55,7 +55,7 @@ def people_from(face: Labels, pattern: str, origin: InputSource) -> Labels:
 def are_photos(column: pl.Series) -> bool:
     """Tells whether the cells name image files, with fewer than four rows a name on average."""
     names = as_text(column).drop_nulls()
-    return bool(names.str.contains(_PHOTO).all()) and 4 * names.n_unique() > len(names)
+    return bool(names.str.contains(PHOTO).all()) and 4 * names.n_unique() > len(names)
 
 
 def people_from_folders(face: Labels, origin: InputSource) -> Labels:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Container, Sequence
 
-import numpy as np
 import polars as pl
 
-from evenface.core.arrays import Bools, Floats
-from evenface.core.errors import InputError
+from evenface.core.arrays import Floats
 from evenface.read.headers import LABEL_WORDS, NO_NUMBER
+from evenface.read.nulls import MARK
 from evenface.read.table import InputTable
 
 _LONGEST_SHOWN = 60
@@ -24,21 +23,31 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        cells = [
-            cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in column.to_list()
-        ]
+        cells = [bytes_text(cell) if isinstance(cell, bytes) else cell for cell in column.to_list()]
         return pl.Series(column.name, [None if cell is None else str(cell) for cell in cells], pl.String)
     return column.cast(pl.String)
 
 
+def bytes_text(cell: bytes) -> str:
+    """Decodes bytes that are text, and spells any others in hex, so that different ids stay different."""
+    text = cell.decode(errors="replace")
+    # Names in another encoding have a few bytes that are not UTF-8. Of random bytes, nearly half are not.
+    if re.search(r"[\x00-\x08\x0e-\x1f]", text) or 5 * text.count("\ufffd") > len(text):
+        return f"\\x{cell.hex()}"
+    return cell.decode(errors="backslashreplace")
+
+
 def tidy_text(text: pl.Series) -> pl.Series:
-    """Strips text, and gives it one Unicode form, null for a blank, and no guard against formulas."""
-    return text.str.strip_chars().str.normalize("NFC").str.replace(r"^'([=+\-@])", "${1}").replace("", None)
+    """Strips text and its guard against formulas, and gives it one Unicode form. Blanks and marks are null."""
+    text = text.str.strip_chars().str.replace(MARK, "").str.normalize("NFC")
+    return text.str.replace(r"^'([=+\-@])", "${1}").replace("", None)
 
 
 def shown(cell: object) -> str:
     """Quotes a cell for a message, cut short if it is long."""
     text = str(cell).strip()
+    if len(text) > _LONGEST_SHOWN and re.search(r"^\\x|\bb['\"].{0,8}\\x", text[:_LONGEST_SHOWN]):
+        return "a cell of bytes"
     return repr(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "...")
 
 
@@ -47,6 +56,7 @@ def _number_text(text: pl.Series) -> pl.Series:
     return (
         text.str.strip_chars()
         .str.strip_prefix("'")
+        .str.replace(MARK, "")
         .str.replace_all("−", "-", literal=True)
         .str.to_lowercase()
         .fill_null("")
@@ -163,41 +173,3 @@ def label_share(column: pl.Series, words: Container[str] = LABEL_WORDS) -> float
     """Gives the share of all cells that are labels."""
     counts = as_text(column).fill_null("").rename("cell").value_counts().rows()
     return float(sum(count for cell, count in counts if label_word(cell) in words) / len(column))
-
-
-class Genuine:
-    """Reads a label column's batches. No unknown label is ever taken for an impostor."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._seen: set[str] = set()
-
-    def read(self, table: InputTable) -> Bools:
-        """Marks the genuine pairs of the next batch."""
-        column = as_text(table.frame[self._name]).fill_null("")
-        genuine = []
-        for spelling in column.unique(maintain_order=True):
-            word = label_word(spelling)
-            self._seen.add(word)
-            if word not in LABEL_WORDS or {"0", "-1"} <= self._seen:
-                raise self._refusal(table, int((column == spelling).arg_true()[0]), spelling)
-            if LABEL_WORDS[word]:
-                genuine.append(spelling)
-        return np.asarray(column.is_in(genuine).to_numpy(), bool)
-
-    def _refusal(self, table: InputTable, index: int, spelling: str) -> InputError:
-        """Makes the error for a label, and suggests leaving its rows out."""
-        word = label_word(spelling)
-        if word in LABEL_WORDS:
-            code, problem = "mixed-labels", "the labels mix 0 with -1, so one may mean 'unknown'"
-        elif word:
-            code, problem = "not-a-label", f"{shown(spelling)} is not a label"
-        else:
-            code, problem = "blank-cell", "the label is blank"
-        leave_out = f"{self._name}!={spelling.strip()}"
-        remedy = (
-            "Use 1/0, 1/-1, true/false, same/different, genuine/impostor or target/nontarget. "
-            f"If such rows are neither kind of pair, leave them out with --where {shown(leave_out)}."
-        )
-        error = table.error(index, self._name, problem, remedy, code=code, cell=spelling)
-        return error._suggesting("--where", leave_out)

@@ -19,6 +19,7 @@ from evenface.read.groups import SKIN_TONE
 from evenface.read.headers import key
 from evenface.read.identities import check_pattern
 from evenface.read.limits import MAX_GROUPS
+from evenface.read.nulls import NO_GROUP, NO_ID, NO_PERSON, is_null
 from evenface.read.people import PeopleTable
 from evenface.read.roles import REFERENCE
 from evenface.read.selection import mapped_columns, plain, some_values
@@ -76,39 +77,42 @@ class Selection:
             self._persons = [each.then(lambda names: names.str.extract(pattern, 1)) for each in self._faces]
         self._conditions = list(map(Condition.of, options.where))
         self._cells = {_subject(each): self._cells_for(each) for each in self._conditions}
+        self._values = {each: plain(pl.Series([each.value]))[0] for each in self._conditions}
+        self._holders, self._seen = {subject: _Holders() for subject in self._cells}, set[Condition]()
 
     def columns(self) -> list[str]:
         """Lists the table's columns that the conditions read."""
         return _columns([cells for each in self._cells.values() for cells in each])
 
-    def kept_rows(self, findings: list[Finding]) -> Bools:
-        """Marks the rows that meet every condition.
-
-        Several `=` on one column are alternatives.
-        """
-        masks, holders = [], {subject: _Holders() for subject in self._cells}
-        values = {each: plain(pl.Series([each.value]))[0] for each in self._conditions}
-        seen = set[Condition]()
+    def meeting(self) -> Bools:
+        """Marks the rows that meet every condition. Several `=` on one column are alternatives."""
+        masks = []
         for batch in self._stream.batches(list(dict.fromkeys(self.columns() + _columns(self._persons)))):
             mask, persons = np.ones(len(batch), bool), [each.read(batch.frame) for each in self._persons]
             for subject, readers in self._cells.items():
                 own = [each for each in self._conditions if _subject(each) == subject]
                 for side, cells in enumerate(plain(each.read(batch.frame)) for each in readers):
-                    equal = {each: (cells == values[each]).to_numpy() for each in own}
-                    seen |= {each for each in own if equal[each].any()}
+                    equal = {each: (cells == self._values[each]).to_numpy() for each in own}
+                    if blanks := [each for each in own if not self._values[each]]:
+                        equal |= dict.fromkeys(blanks, self._blank(readers[side], subject, batch.frame))
+                    self._seen |= {each for each in own if equal[each].any()}
                     if wanted := [equal[each] for each in own if each.must_equal]:
                         mask &= np.any(wanted, axis=0)
                     mask &= ~np.any([equal[each] for each in own if not each.must_equal], axis=0)
-                    holders[subject].add(side, cells, persons)
+                    self._holders[subject].add(side, cells, persons)
             masks.append(mask)
-        kept, origin = np.concatenate(masks), self._stream.origin
+        return np.concatenate(masks)
+
+    def kept_rows(self, findings: list[Finding]) -> Bools:
+        """Marks the rows that meet every condition, and records the conditions and what they left out."""
+        kept, origin, values = self.meeting(), self._stream.origin, self._values
         if not kept.any():
             first = self._conditions[0]
             cells = self._cells[_subject(first)][0].read(self._stream.head.frame)
             remedy = f"Check its values: {first.column!r} has {some_values(cells)}."
             raise origin.error("no row meets --where", remedy, code="no-rows-left")
         shown = [
-            text if holders[_subject(each)].is_category(each.column, values[each]) else each.withheld()
+            text if self._holders[_subject(each)].is_category(each.column, values[each]) else each.withheld()
             for text, each in zip(self._options.where, self._conditions, strict=True)
         ]
         origin.note("rows-chosen", conditions=shown)
@@ -116,7 +120,7 @@ class Selection:
         unseen = [
             text
             for text, each in zip(shown, self._conditions, strict=True)
-            if each not in seen and (values[each] or each.must_equal)
+            if each not in self._seen and (values[each] or each.must_equal)
         ]
         file, rows, total = origin.name, int((~kept).sum()), len(kept)
         if unseen:
@@ -126,6 +130,15 @@ class Selection:
         else:
             findings.append(rows_left_out_by_where(file=file, rows=rows, total=total))
         return kept
+
+    def _blank(self, cells: _Cells, subject: str, frame: pl.DataFrame) -> Bools:
+        """Marks the cells that are blank, or a word for a null in a column of their kind."""
+        words: Sequence[str] = NO_GROUP
+        if cells in self._persons or subject in map(key, _columns(self._persons)):
+            words = NO_PERSON
+        elif subject in ("fold", key(self._options.transaction or "fold")):
+            words = NO_ID
+        return is_null(tidy_text(as_text(cells.read(frame))), words, self._options.not_null).to_numpy()
 
     def _cells_for(self, condition: Condition) -> list[_Cells]:
         """Finds what a condition is about. `group!=` is about every column that is grouped by."""
@@ -152,8 +165,10 @@ class Selection:
             return [_Cells.of(own)]
         if key(name) == "face" and self._faces:
             return self._faces
-        if people and self._persons and (column := people.table.find(name)):
-            return [each.then(people.look_up(column)) for each in self._persons]
+        if people and (column := people.table.find(name)):
+            by_photo = bool(self._faces) and people.is_by_photo(column)
+            if ids := self._faces if by_photo else self._persons:
+                return [each.then(people.look_up(column, by_photo=by_photo)) for each in ids]
         raise head.lacks_column(name, "Give --where one of these, or check the spelling.")
 
     def _group_cells(self, name: str) -> list[_Cells]:

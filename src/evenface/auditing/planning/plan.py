@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _MOST_POWER = 0.999  # it takes 10,000 simulated tests of each size to show this much
 # The input options that mean something without a pilot: always, and for reading a table of faces.
 _WITHOUT_PILOT = ("seed", "distance", "no_score", "group", "roles")
-_OF_FACES = ("faces", "people", "map", "where", "person_from", "bands", "max_faces", "encoding")
+_OF_FACES = ("faces", "people", "map", "where", "person_from", "bands", "max_faces", "not_null", "encoding")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -12,13 +12,14 @@ from evenface.core.estimates import Finding
 from evenface.dataset.building.pool import IDENTITY_SOURCE, LABEL_SOURCE, ROW, Pool
 from evenface.dataset.crops import Crops
 from evenface.options.dataset import BuildOptions
-from evenface.options.inputs import InputOptions
 from evenface.options.types import PathLike, Source, is_path
 from evenface.photos.embedded import vectors_and_faces
 from evenface.read import headers
 from evenface.read.embeddings.faces import face_names, read_faces
 from evenface.read.embeddings.vectors import read_embeddings
+from evenface.read.nobody import named_people
 from evenface.read.sources import File
+from evenface.read.table import stream_of
 from evenface.read.tables import InputTable, read_table
 
 _UNSTATED = "the input table, whose maker was not stated"
@@ -30,6 +31,8 @@ def table_pool(options: BuildOptions) -> Pool:
     # The table is read twice, so it is opened once: it may be a pipe.
     source = File(options.source, options.encoding) if is_path(options.source) else options.source
     table = read_table(source, "faces", options.encoding)
+    if person := table.find(*headers.PERSON):
+        named_people(table, person)  # the reader's own refusal would suggest --where
     findings: list[Finding] = []
     faces, file = read_faces(source, options.group or _default_group(table), options.encoding, findings)
     assert faces.group is not None
@@ -46,7 +49,7 @@ def table_pool(options: BuildOptions) -> Pool:
     if options.photos is not None:
         pool = _with_photos(pool, options.photos)
     if options.embeddings is not None:
-        pool = _with_embeddings(pool, options.embeddings, options.encoding)
+        pool = _with_embeddings(pool, options.embeddings, table, options.encoding)
     return pool
 
 
@@ -98,10 +101,10 @@ def _with_photos(pool: Pool, folder: PathLike) -> Pool:
     return replace(pool, crops_of=crops_of)
 
 
-def _with_embeddings(pool: Pool, source: Source, encoding: str | None) -> Pool:
+def _with_embeddings(pool: Pool, source: Source, faces: InputTable, encoding: str | None) -> Pool:
     """Reads an embedding for each row of the table, and leaves out the faces whose embedding is NaN."""
     vectors, _ = vectors_and_faces(source, None)
-    embeddings, file = read_embeddings(vectors, InputOptions(encoding=encoding))
+    embeddings, file = read_embeddings(vectors, encoding, stream_of(faces.frame, faces.rows, faces.origin))
     (table,) = pool.files
     if file.rows != table.rows:
         problem = f"it has {file.rows:,} embeddings, but the faces table has {table.rows:,} rows"

@@ -9,11 +9,10 @@ from evenface.core.arrays import Floats
 from evenface.core.errors import InputError
 from evenface.core.provenance import Component, InputFile
 from evenface.core.vectors import unit_rows
-from evenface.options.inputs import InputOptions
 from evenface.options.types import Source
-from evenface.photos.embedded import encoder_of, table_for, vectors_and_faces
+from evenface.photos.embedded import encoder_of, read_with_table, vectors_and_faces
 from evenface.read import headers
-from evenface.read.embeddings.vectors import read_embeddings
+from evenface.read.nobody import named_people
 from evenface.read.tables import InputTable
 
 
@@ -33,8 +32,7 @@ def read_embedded(source: Source, faces: Source | None, flag: str, encoding: str
     vectors, faces = vectors_and_faces(source, faces)
     if faces is None:
         raise InputError("embeddings need their faces table", f"Add {flag} TABLE.")
-    embeddings, file = read_embeddings(vectors, InputOptions(encoding=encoding))
-    table = table_for(embeddings.vectors, faces, encoding)
+    embeddings, file, table = read_with_table(vectors, faces, encoding)
     found = embeddings.found()
     if not found.any():
         raise InputError("no face was found in any photo", "Check the photos.", file=file.name)
@@ -52,10 +50,7 @@ def people_in(table: InputTable) -> pl.Series:
     column = table.find(*headers.PERSON)
     if column is None:
         raise table.lacks("column 'person'", "Add one that says whom each row is about.")
-    blank = table.frame[column].is_null()
-    if blank.any():
-        raise table.error(blank.arg_true()[0], column, "the cell is blank", "Fill it in.")
-    return table.frame[column]
+    return named_people(table, column)
 
 
 def values_by_person(

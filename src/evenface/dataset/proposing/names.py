@@ -14,8 +14,8 @@ from evenface.core.provenance import InputFile
 from evenface.dataset.proposing.attributes import Attribute
 from evenface.options.types import Source
 from evenface.read import headers
-from evenface.read.tables import InputTable, read_table
-from evenface.read.values import Numbers
+from evenface.read.tables import InputTable, open_table, tidied, whole
+from evenface.read.values import Numbers, as_text
 
 NamePart = Literal["surname", "first name"]
 
@@ -111,7 +111,8 @@ def read_name_table(source: Source, part: NamePart, encoding: str | None = None)
     If any column starts with `pct`, those are the groups, in percent. Otherwise the groups' columns hold
     shares, or numbers of people.
     """
-    table = read_table(source, "names", encoding)
+    as_written = whole(open_table(source, "names", encoding))
+    table = tidied(as_written)
     name_column = table.find("name", "surname", "lastname", "firstname")
     if name_column is None:
         raise table.lacks("column 'name'", "Give a table in the layout of the US Census surname file.")
@@ -138,7 +139,8 @@ def read_name_table(source: Source, part: NamePart, encoding: str | None = None)
     if not counts.sum() > 0 or (counts < 0).any():
         raise table.origin.error("its counts are not numbers of people", "Mend or remove the column 'count'.")
 
-    names = table.frame[name_column].fill_null("").to_list()
+    # NULL is a surname in the census.
+    names = as_text(as_written.frame[name_column]).str.strip_chars().fill_null("").to_list()
     groups = [column[len("pct") :].lstrip(" _") for column in in_percent] or columns
     return NameTable(part, names, groups, shares, counts, table.origin.record(f"{part}s", len(table)))
 

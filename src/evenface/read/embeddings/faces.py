@@ -17,8 +17,10 @@ from evenface.read import headers
 from evenface.read.attributes import Attributes, Cells
 from evenface.read.codes import first_blank, labels_of
 from evenface.read.embeddings.labels import open_faces
-from evenface.read.groups import SKIN_TONE, id_as_group, skin_tones
+from evenface.read.groups import SKIN_TONE, id_as_group, names_no_group, skin_tones
 from evenface.read.identities import are_photos, people_from, people_from_folders
+from evenface.read.nobody import refuse_nobody, without_nulls
+from evenface.read.nulls import LIKELY_NAMES
 from evenface.read.pairs.columns import LAST_FOLDER
 from evenface.read.people import PeopleTable
 from evenface.read.roles import attempts
@@ -33,7 +35,7 @@ def read_faces(
     source: Source, group: Sequence[str], encoding: str | None, findings: list[Finding]
 ) -> tuple[Faces, InputFile]:
     """Reads a faces table alone, grouped by these columns."""
-    options = InputOptions(group=tuple(group), encoding=encoding)
+    options = InputOptions(group=tuple(group), encoding=encoding, not_null=LIKELY_NAMES)
     return faces_of(faces_table(source, InputOptions(encoding=encoding), None), None, options, None, findings)
 
 
@@ -112,6 +114,9 @@ def faces_of(
     as_written = whole(stream, [name for name in wanted if name])
     table = tidied(as_written)
     person = _people_of(table, person_column, face, options.person_from, linked)
+    naming = face if options.person_from else person_column
+    refuse_nobody(person, table.rows, origin, [naming] if naming else [], options.not_null)
+    names = labels_of(table.frame[face]) if face else None
     angles = Numbers(ita, stream.separator).read(as_written) if ita else None
 
     # An attribute is a column of this table or of the table of people, or it is the class of skin tone.
@@ -120,13 +125,13 @@ def faces_of(
         if (column := table.find(name)) and not (people and people.overrules(head, name)):
             if column in (person_column, face):
                 raise id_as_group(origin.label, column)
-            if attributes.is_default(name) and not table.frame[column].count():
+            if attributes.is_default(name) and names_no_group(table.frame[column]).all():
                 findings.append(group_column_is_blank(column=column))
                 continue
             values = labels_of(as_written.frame[column], as_written=True)
             cells = Cells(values, table.rows, origin, column, stream.separator)
         elif people and (column := people.table.find(name)):
-            values, cells = people.attribute(column, person, findings), people.cells(column)
+            values, cells = people.attribute(column, person, names, findings), people.cells(column)
         elif headers.key(name) == headers.key(SKIN_TONE) and angles is not None:
             values = skin_tones(angles, person)
             cells = Cells(values, table.rows, origin, "ita")
@@ -136,8 +141,8 @@ def faces_of(
 
     faces = Faces(
         person=person,
-        face=labels_of(table.frame[face]) if face else None,
-        fold=_filled(table, fold) if fold and table.frame[fold].count() else None,
+        face=names,
+        fold=_folds(table, fold) if fold else None,
         status=labels_of(table.frame[status]) if status else None,
         ita=angles,
         row=None if kept is None else np.flatnonzero(kept),
@@ -160,17 +165,26 @@ def _people_of(
     if face and face == person:
         return people_from_folders(_filled(table, face), table.origin)
     if person:
-        return _filled(table, person)
+        return labels_of(table.frame[person])
     assert linked and face
     return linked(labels_of(table.frame[face]))
 
 
+def _folds(table: InputTable, column: str) -> Labels | None:
+    """Reads each face's fold. A column that is blank throughout counts as absent."""
+    return _filled(table, column) if without_nulls(labels_of(table.frame[column])).names else None
+
+
 def _filled(table: InputTable, column: str) -> Labels:
     """Reads a column that every face must have a value in."""
-    labels = labels_of(table.frame[column])
+    labels = without_nulls(labels_of(table.frame[column]))
     if blank := first_blank(labels):
         raise table.error(
-            blank[0], column, "the cell is blank", "Fill it in: every face needs one.", code="blank-cell"
+            blank[0],
+            column,
+            "the cell is blank or a null",
+            "Fill it in: every face needs one.",
+            code="blank-cell",
         )
     return labels
 

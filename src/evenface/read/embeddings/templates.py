@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from evenface.core.arrays import Floats, Ints
@@ -17,6 +18,8 @@ from evenface.options.types import Source
 from evenface.read import headers
 from evenface.read.codes import cross, in_several, labels_of, look_up
 from evenface.read.embeddings.linked import people_from_pairs
+from evenface.read.names import best_fit, face_column
+from evenface.read.nobody import without_nulls
 from evenface.read.pairs.lists import PairFile
 from evenface.read.pairs.matching import find_by_path, names_of, only_fits
 from evenface.read.tables import InputTable, open_table, tidied, whole
@@ -29,14 +32,19 @@ def pool_templates(
     options: InputOptions,
     faces: Faces | None,
     systems: Sequence[Embeddings],
+    carried: Sequence[InputTable | None],
     lists: Sequence[PairFile],
     findings: list[Finding],
 ) -> tuple[Faces, tuple[Embeddings, ...], InputFile]:
-    """Gives one face and one vector for each template, named by its id."""
+    """Gives one face and one vector for each template, named by its id.
+
+    `carried` has the columns that may name each system's vectors.
+    """
     table, (image, template, medium) = _read_list(options.templates, options.encoding)
-    rows = _embedding_rows(table, image, faces, systems)
-    medium = cross(template, medium)
-    pooled = tuple(Embeddings(each.name, _pool(each, rows, template, medium), each.marks) for each in systems)
+    medium, pooled = cross(template, medium), []
+    for system, own in zip(systems, carried, strict=True):
+        rows = _embedding_rows(table, image, _vector_names(image, faces, own), system)
+        pooled.append(replace(system, vectors=_pool(system, rows, template, medium)))
     ids = Labels(np.arange(len(template.names), dtype=np.int32), template.names)
     if faces is None:
         owners = Faces(person=people_from_pairs(ids, lists, findings, templates=True), face=ids)
@@ -45,7 +53,7 @@ def pool_templates(
         if unused := len(faces) - len(np.unique(rows)):
             findings.append(faces_in_no_template(faces=unused, total=len(faces)))
     table.origin.note("templates", count=len(template.names))
-    return owners, pooled, table.origin.record("templates", len(table))
+    return owners, tuple(pooled), table.origin.record("templates", len(table))
 
 
 def _read_list(source: Source, encoding: str | None) -> tuple[InputTable, list[Labels]]:
@@ -58,37 +66,45 @@ def _read_list(source: Source, encoding: str | None) -> tuple[InputTable, list[L
         columns = [table.find(*names) for names in roles]
     if len(columns) != 3 or None in columns:
         raise table.lacks("'image template media'", "Give these three fields on each line.")
-    read = [labels_of(table.frame[name]) for name in columns if name]
+    read = [without_nulls(labels_of(table.frame[name])) for name in columns if name]
     for name, labels in zip(columns, read, strict=True):
         if labels.codes.min() < 0:
             raise table.error(
                 int(labels.codes.argmin()),
                 name,
-                "the field is missing",
+                "the field is missing, or a null",
                 "Complete the line.",
                 code="blank-cell",
             )
     return table, read
 
 
-def _embedding_rows(
-    table: InputTable, image: Labels, faces: Faces | None, systems: Sequence[Embeddings]
-) -> Ints:
-    """Finds each line's embedding: by name if the faces have names, else in order, as InsightFace does."""
+def _vector_names(image: Labels, faces: Faces | None, carried: InputTable | None) -> list[str] | None:
+    """Names a system's vectors: as the faces table does, or else by their own column that has the images."""
+    if faces is not None and faces.face is not None:
+        return names_of(faces.face)
+    if carried is None:
+        return None
+    column = best_fit(pl.Series(image.names), carried)[1]
+    if column is None and (face := face_column(carried)):
+        column = carried.frame[face]
+    return None if column is None else column.fill_null("").to_list()
+
+
+def _embedding_rows(table: InputTable, image: Labels, names: list[str] | None, system: Embeddings) -> Ints:
+    """Finds each line's embedding: by name if they have names, else in order, as InsightFace does."""
     listed = names_of(image)
-    names = names_of(faces.face) if faces is not None and faces.face is not None else None
     if names is None or names == listed:
-        for system in systems:
-            if len(system.vectors) != len(table):
-                raise table.origin.error(
-                    f"it has {len(table):,} lines, but {system.name} has {len(system.vectors):,} embeddings",
-                    "Give one line an embedding, in order; or give the faces table a column 'face'.",
-                    code="row-count",
-                )
+        if len(system.vectors) != len(table):
+            raise table.origin.error(
+                f"it has {len(table):,} lines, but {system.name} has {len(system.vectors):,} embeddings",
+                "Give one line an embedding, in order; or give the faces table a column 'face'.",
+                code="row-count",
+            )
         return np.arange(len(table))
     rows = look_up(only_fits(map(find_by_path(names), image.names)), image.codes)
     if rows.min() < 0:
-        problem = f"{shown(listed[rows.argmin()])} is not in the faces table, or is there twice"
+        problem = f"{shown(listed[rows.argmin()])} names no embedding, or several"
         raise table.error(
             int(rows.argmin()), None, problem, "Name the images alike in both.", code="unknown-face"
         )

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,9 +20,7 @@ _HEAD_BYTES = 2**18
 
 def open_delimited(file: File, columns: Sequence[str] = (), *, ragged: bool, keeps_blanks: bool) -> Stream:
     """Opens a text table. Each pass over its batches reads the file again."""
-    dialect = replace(sniff(file, columns, ragged=ragged), keeps_blanks=keeps_blanks)
-    if keeps_blanks and not dialect.headed:
-        dialect = replace(dialect, first_row=1)
+    dialect = sniff(file, columns, ragged=ragged, keeps_blanks=keeps_blanks)
 
     def batches(names: Sequence[str], size: int | None = None) -> Iterator[InputTable]:
         below_header = (block.from_row(dialect.first_row) for block in blocks(file, size))

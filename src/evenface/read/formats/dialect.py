@@ -10,6 +10,7 @@ from itertools import islice
 from evenface.findings.notes import SEPARATORS
 from evenface.read import headers
 from evenface.read.formats.text import blocks
+from evenface.read.formats.titles import without_titles
 from evenface.read.limits import MAX_COLUMNS
 from evenface.read.sources import File
 from evenface.read.table import HEAD_ROWS
@@ -46,7 +47,9 @@ def csv_rows(text: str, separator: str, *, strict: bool) -> "csv._reader":  # ty
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def sniff(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> Dialect:
+def sniff(
+    file: File, columns: Sequence[str] = (), *, ragged: bool = False, keeps_blanks: bool = False
+) -> Dialect:
     """Finds a file's layout. `columns` names the columns of one without a header."""
     text = _first_lines(file)
     # Tabs are always tried, so that text without any separator is one column.
@@ -63,7 +66,10 @@ def sniff(file: File, columns: Sequence[str] = (), *, ragged: bool = False) -> D
     file.note("header", line=lines[at] if headed else None)
     names = tuple(headers.column_names(header))
     first_row = lines[at] + 1 if headed else lines[at]
-    return Dialect(separator, names, first_row, headed, ragged and not headed)
+    if keeps_blanks and not headed:  # blank rows above the first filled one are data too, up to any title
+        above = text.split("\n", first_row - 1)[:-1]
+        first_row = 1 + max((line for line, each in enumerate(above, 1) if re.search(r"\w", each)), default=0)
+    return Dialect(separator, names, first_row, headed, ragged and not headed, keeps_blanks)
 
 
 def find_header(
@@ -78,10 +84,13 @@ def find_header(
             limit=MAX_COLUMNS,
         )
     at = headers.header_index(rows)
+    if at and not _is_header(rows[at], columns, ragged) and _heads_named_rows(rows, at - 1):
+        at -= 1
     header = [rows[at][0].lstrip("#% "), *rows[at][1:]]
     if not header[0] and rows[at][0] and len(header) > len(rows[-1]):  # NumPy writes "# score label"
         header = header[1:]
-    headed = _is_header(header, columns, ragged)
+    is_comment = rows[at][0] == "#" and len(header) == len(rows[at]) and not headers.known_names(header)
+    headed = not is_comment and _is_header(header, columns, ragged)
     if not headed:
         at = next((index for index, row in enumerate(rows) if not re.match(COMMENT, row[0])), 0)
         width = max(_LIST_WIDTH, *map(len, rows[at:])) if ragged else headers.commonest(map(len, rows[at:]))
@@ -115,7 +124,7 @@ def _sample(text: str, separator: str) -> dict[int, list[str]]:
                 break
     except csv.Error:
         pass  # the rows so far are the sample; the full reading names the fault
-    return rows
+    return without_titles(rows, spaced=separator == SPACES)
 
 
 def _fit(separator: str, rows: list[list[str]], wanted: int) -> tuple[bool, int, bool]:
@@ -143,11 +152,28 @@ def _is_header(row: list[str], columns: Sequence[str], ragged: bool) -> bool:
     return not numbers or (counting and (len(numbers) > 2 or (not row[0] and len(row) > 1)))
 
 
-def _starts_with_row_names(header: list[str], below: list[list[str]]) -> bool:
-    """Tells whether the rows are numbered in a column that the header lacks, as by R's write.table."""
-    return len(below) > 1 and all(
-        len(row) == len(header) + 1 and row[0] == str(number) for number, row in enumerate(below, 1)
+def _heads_named_rows(rows: list[list[str]], at: int) -> bool:
+    """Tells a header that is one cell short from a title: it is long, or has a count above it."""
+    is_counted = at > 0 and len(rows[at - 1]) == 1 and rows[at - 1][0].strip().isdecimal()
+    is_plain = all(
+        re.fullmatch(r"[\w./\\-]+", cell.strip()) and not headers.is_number(cell) for cell in rows[at]
     )
+    return is_plain and (is_counted or len(rows[at]) > 2) and _starts_with_row_names(rows[at], rows[at + 1 :])
+
+
+def _starts_with_row_names(header: list[str], below: list[list[str]]) -> bool:
+    """Tells whether the rows are named in a column that the header lacks, as R's and CelebA's are.
+
+    Beside a column that we know they must be numbered: a decimal comma also makes rows one cell too long.
+    """
+    if len(below) < 2 or any(len(row) != len(header) + 1 for row in below):
+        return False
+    names = [row[0] for row in below]
+    if names == [str(number) for number in range(1, len(names) + 1)]:
+        return True
+    is_filled = any(row[-1].strip() for row in below)
+    is_text = not any(map(headers.is_value, names))
+    return is_filled and is_text and len(set(names)) == len(names) and not headers.sure_names(header)
 
 
 def _renamed(file: File, header: list[str], rows: list[list[str]], columns: Sequence[str]) -> list[str]:

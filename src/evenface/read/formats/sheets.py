@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from evenface.read import headers
+from evenface.read.formats.binary import other_archive
 from evenface.read.formats.dialect import SAMPLE_ROWS, find_header
 from evenface.read.limits import MAX_SHEET_CELLS
 from evenface.read.sources import File
@@ -19,6 +20,8 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 def open_workbook(file: File, columns: Sequence[str], *, ragged: bool) -> Stream:
     """Opens the workbook's table, without its blank rows and columns. Rows keep their numbers."""
+    if refusal := other_archive(file):
+        raise refusal
     _check_area(file)
     try:
         book = fastexcel.read_excel(file.content())

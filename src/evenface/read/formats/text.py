@@ -10,6 +10,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from evenface.core.arrays import Ints
+from evenface.read.formats.binary import refuse_binary
 from evenface.read.limits import MAX_LINE_BYTES
 from evenface.read.sources import START_BYTES, File
 
@@ -46,7 +47,7 @@ class Lines:
 
 def blocks(file: File, size: int | None = None) -> Iterator[Lines]:
     """Yields the file in blocks of about `size` bytes, none of which ends inside quotes."""
-    first, chunks = 1, _as_utf8(file, size or BLOCK_BYTES)
+    first, chunks = 1, as_utf8(file, size or BLOCK_BYTES)
     if b"\r" in file.start[:-2] and b"\n" not in file.start:  # the line ends of old Macs
         chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
     for data in _whole_lines(chunks):
@@ -104,8 +105,9 @@ def _last_row_end(rest: bytes, chunk: bytes) -> int:
     return int(ends[quotes_before % 2 == 0].max(initial=-1)) + 1
 
 
-def _as_utf8(file: File, size: int) -> Iterator[bytes]:
+def as_utf8(file: File, size: int) -> Iterator[bytes]:
     """Yields the content as UTF-8. Unless the encoding is named, the first bytes past ASCII settle it."""
+    refuse_binary(file)
     decoder, row = None, 1
     for index, (chunk, following) in enumerate(pairwise(chain(file.chunks(size), [b""]))):
         if not file.encoding and b"\0" in file.start[:8]:  # UTF-16 and UTF-32 pad ASCII with zeros
@@ -140,7 +142,7 @@ def count_byte(data: bytes, byte: bytes) -> int:
 
 def text_start(file: File) -> str:
     """Decodes the start of the file."""
-    return next(_as_utf8(file, START_BYTES)).decode()
+    return next(as_utf8(file, START_BYTES)).decode()
 
 
 def _detected(file: File, sample: bytes, encodings: dict[str, str]) -> str:

@@ -1,6 +1,5 @@
 """Reads the rows of a pair table as codes and numbers, in one pass."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,13 @@ from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import Labels, Pairs
 from evenface.core.errors import InputError
 from evenface.core.parallel import helper_thread
+from evenface.options.inputs import InputOptions
 from evenface.read.codes import Coder, Growing, PathCoder, first_blank
+from evenface.read.nobody import without_nulls
 from evenface.read.pairs.columns import PairColumns
+from evenface.read.pairs.labels import Genuine
 from evenface.read.table import Stream
-from evenface.read.values import Genuine, Numbers, shown
+from evenface.read.values import Numbers, shown
 
 _ROWS_FOR_A_THREAD = 5_000  # a smaller batch is coded before a thread would have started
 
@@ -31,16 +33,17 @@ class PairRows:
     transaction: Labels | None = None
 
 
-def read_pair_rows(stream: Stream, columns: PairColumns, no_score: Sequence[str] = ()) -> PairRows:
+def read_pair_rows(stream: Stream, columns: PairColumns, options: InputOptions) -> PairRows:
     """Reads these columns, batch by batch. A column that is blank throughout counts as absent."""
     person = Coder(columns.person) if columns.person else None
     face = PathCoder(columns.face) if columns.face else None
     fold = Coder([columns.fold]) if columns.fold else None
     transaction = Coder([columns.transaction]) if columns.transaction else None
     attributes = {name: Coder(names) for name, names in columns.attributes.items()}
-    labels = Genuine(columns.label) if columns.label else None
+    labels = Genuine(stream, columns.label, options) if columns.label else None
     scores = {
-        name: (Numbers(name, stream.separator, no_score), Growing(np.float64)) for name in columns.scores
+        name: (Numbers(name, stream.separator, options.no_score), Growing(np.float64))
+        for name in columns.scores
     }
     rows, genuine = Growing(np.int32), Growing(bool)
 
@@ -66,23 +69,25 @@ def read_pair_rows(stream: Stream, columns: PairColumns, no_score: Sequence[str]
         if coder is None:
             return None
         values = coder.finish()
-        if not values.names and coder is not transaction:  # which the user has asked for by name
+        ids = values if coder is face else without_nulls(values)
+        if not ids.names and coder is not transaction:  # which the user has asked for by name
             return None
-        if filled and (blank := first_blank(values)):
-            raise InputError(
-                "the cell is blank",
+        if filled and (blank := first_blank(ids)):
+            error = InputError(
+                "the cell is blank or a null",
                 "Fill it in, or remove the column.",
                 file=stream.origin.label,
                 row=int(rows.array()[blank[0]]),
                 column=coder.columns[blank[1]],
                 code="blank-cell",
             )
+            raise error._suggesting("--where", f"{coder.columns[0]}!=") if columns.scores else error
         return values
 
     return PairRows(
         rows=rows.array(),
         genuine=genuine.array() if labels else None,
-        person=finished(person, filled=True),
+        person=finished(person, filled=False),
         face=finished(face, filled=False),
         fold=finished(fold, filled=True),
         transaction=finished(transaction, filled=True),

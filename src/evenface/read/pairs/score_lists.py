@@ -16,6 +16,7 @@ from evenface.read.codes import Growing
 from evenface.read.formats.arrays import SCORE_ARRAYS
 from evenface.read.formats.text import blocks
 from evenface.read.limits import MAX_HISTOGRAM_SCORES
+from evenface.read.nulls import MARK
 from evenface.read.pairs.scored import ScoredFile
 from evenface.read.sources import File, InputSource, as_file
 from evenface.read.table import InputTable, Stream
@@ -101,11 +102,11 @@ def _last_tokens(file: File, no_score: Sequence[str]) -> _ScoreList:
     has_earlier_fraction = False
     for block in blocks(file):
         lines = pl.Series(_SCORE, block.data.decode().split("\n")[:-1], pl.String).str.strip_chars(" \r")
-        is_comment = lines.str.starts_with("#") & (lines != "#N/A")
+        is_comment = lines.str.starts_with("#") & ~lines.str.contains(MARK)
         kept = (lines.str.strip_chars() != "") & ~is_comment
         if kept.any() and not len(rows.array()):  # the first line may be a heading
             first = int(kept.arg_true()[0])
-            kept[first] = headers.key(lines[first].strip('"')) not in (*headers.SCORE, "genuine", "impostor")
+            kept[first] = not _is_heading(lines.slice(first, 3).to_list(), no_score)
         lines = lines.filter(kept)
         if lines.str.contains(r"[\t;,]$").all():  # each line ends in a separator
             lines = lines.str.head(-1)
@@ -126,6 +127,17 @@ def _last_tokens(file: File, no_score: Sequence[str]) -> _ScoreList:
             code="bad-line",
         )
     return _ScoreList(scores, rows.array(), file)
+
+
+def _is_heading(lines: list[str], no_score: Sequence[str]) -> bool:
+    """Tells whether the first of a list's lines is a heading or a title, and not a failed comparison."""
+    if headers.key(lines[0].strip('"')) in (*headers.SCORE, "genuine", "impostor", "result", "results"):
+        return True
+    first, *below = (re.findall(r'[^\s,;"]+', line) for line in lines)
+    failures = {each.lower() for each in no_score}
+    if not first or not below or any(headers.is_value(word) or word.lower() in failures for word in first):
+        return False
+    return len(first) > 1 and len(first) != len(below[0]) and not any(map(str.isdigit, lines[0]))
 
 
 def _from_histogram(histogram: _ScoreList) -> _ScoreList:

@@ -17,8 +17,9 @@ from evenface.options.inputs import InputOptions
 from evenface.read import headers
 from evenface.read.attributes import Attributes, Cells
 from evenface.read.codes import cross, first_blank, in_several
-from evenface.read.groups import id_as_group
+from evenface.read.groups import id_as_group, names_no_group
 from evenface.read.identities import people_by_pattern, people_from
+from evenface.read.nobody import refuse_nobody
 from evenface.read.pairs import columns as pair_columns
 from evenface.read.pairs.attacks import read_without_attacks
 from evenface.read.pairs.bob import bob_columns
@@ -59,9 +60,7 @@ def read_scored(
     unselected = stream
     named_by_user: list[str] = []
     if options.where:
-        selection = Selection(
-            stream, _naming(stream.head, options, joining=people is not None), options, people
-        )
+        selection = Selection(stream, _naming(stream, options, joining=people is not None), options, people)
         stream, named_by_user = only(stream, selection.kept_rows(findings)), selection.columns()
     origin = stream.origin
     columns, attributes = _choose_columns(stream, options, people, findings)
@@ -74,6 +73,10 @@ def read_scored(
             raise origin.error(problem, remedy, code="no-groups")
 
     person = _people_of(stream, read, columns, options.person_from, joining=people is not None)
+    if person is not None:
+        naming = columns.person if person is read.person else columns.face
+        refuse_nobody(person, read.rows, origin, naming or (), options.not_null)
+    label_named |= bool(options.genuine_label or options.impostor_label)
     if not (label_named or options.columns or "label" in dict(mapped_columns(options))):
         check_label(stream, columns, read, person, findings)
     genuine = _genuine(stream, read, person)
@@ -120,9 +123,16 @@ def read_scored(
     )
 
 
-def _naming(head: InputTable, options: InputOptions, *, joining: bool) -> Naming:
+def _layout(stream: Stream, options: InputOptions) -> PairColumns:
+    """Finds the columns of the people, faces and label: by their names, or without names as bob has them."""
+    if stream.headed or options.columns:
+        return pair_columns.identify(stream.head, options.format)
+    return bob_columns(stream, options.format)
+
+
+def _naming(stream: Stream, options: InputOptions, *, joining: bool) -> Naming:
     """Says where the people are, as `_people_of` will find them."""
-    columns, pattern = pair_columns.identify(head, options.format), options.person_from
+    head, columns, pattern = stream.head, _layout(stream, options), options.person_from
     if not columns.person:
         pattern = pattern or columns.person_in_path or (pair_columns.FIRST_FOLDER if joining else None)
     default = pair_columns.default_attribute(head, columns)
@@ -135,7 +145,7 @@ def _choose_columns(
     """Chooses the columns to read, and the attributes to group by."""
     head = stream.head
     headless = not (stream.headed or options.columns)
-    columns = bob_columns(stream, options.format) if headless else pair_columns.identify(head, options.format)
+    columns = _layout(stream, options)
     default = pair_columns.default_attribute(head, columns) or (
         people.table.find("group") if people else None
     )
@@ -222,13 +232,13 @@ def _attribute_values(
     tidied = {}
     for name in attributes.columns:
         if (values := read.attributes.get(name)) is not None:
-            if attributes.is_default(name) and not values.names:
+            if attributes.is_default(name) and names_no_group(values.names).all():
                 findings.append(group_column_is_blank(column=name))
                 continue
             cells = Cells(values, read.rows, stream.origin, name, stream.separator)
         elif people is not None and person is not None:
             cells = people.cells(people.table.column(name).name)
-            values = people.attribute(cells.column, person, findings)
+            values = people.attribute(cells.column, person, read.face, findings)
         else:
             raise stream.head.lacks("'person1' and 'person2' to join the table of people by", "Add them.")
         tidied[name] = attributes.tidy(name, values, cells, person, findings)
