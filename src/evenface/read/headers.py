@@ -45,6 +45,7 @@ _NAMES_WITHIN = 256  # cells of a row
 HEADER_WITHIN = 50  # rows
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|__index_level_\d+__)?")
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
+_VECTOR_NAME = re.compile(r"(embedding|vector|encoding|feature|descriptor)s?$|^(values|emb|vec|feats?)$")
 _LONGEST_NAME = 40
 
 
@@ -52,6 +53,11 @@ def key(name: str) -> str:
     """Spells a name for comparison: `Person 1`, `person_1` and `PERSON1` are one name."""
     name = name.partition("\0")[0]
     return re.sub(r"[\s_.\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def names_vectors(name: str) -> bool:
+    """Tells whether a name is one that stores give to their vectors, such as `face_embedding`."""
+    return _VECTOR_NAME.search(key(name)) is not None
 
 
 def is_number(cell: str | None) -> bool:

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from evenface.read import headers
-from evenface.read.formats.parts import names_vectors
-from evenface.read.headers import key, listed
+from evenface.read.headers import key, listed, names_vectors
 from evenface.read.sides import sides
 from evenface.read.table import InputTable, Stream
 

@@ -38,7 +38,7 @@ def bytes_text(cell: bytes) -> str:
 
 
 def tidy_text(text: pl.Series) -> pl.Series:
-    """Strips text and its guard against formulas, and gives it one Unicode form. Blanks and marks are null."""
+    """Strips text and its guard against formulas, and gives it one Unicode form. A blank or mark is null."""
     text = text.str.strip_chars().str.replace(MARK, "").str.normalize("NFC")
     return text.str.replace(r"^'([=+\-@])", "${1}").replace("", None)
 

@@ -9,8 +9,7 @@ from evenface.read import headers
 from evenface.read.embeddings.vector_bytes import bytes_width
 from evenface.read.embeddings.vector_text import text_width
 from evenface.read.formats.arrays import ARRAY_NAMES
-from evenface.read.formats.parts import names_vectors
-from evenface.read.headers import key
+from evenface.read.headers import key, names_vectors
 from evenface.read.table import InputTable, Stream
 from evenface.read.values import as_text, has_fractions, number_share
 

@@ -1,15 +1,15 @@
 """Reads embeddings from a file, a folder or pattern of shards, an array or a frame."""
 
-import glob
 import hashlib
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from evenface.core.arrays import Floats
@@ -21,41 +21,84 @@ from evenface.options.inputs import InputOptions
 from evenface.options.types import Source, is_path
 from evenface.read import headers
 from evenface.read.embeddings.marks import marks_in_file, marks_in_memory
-from evenface.read.embeddings.vector_tables import table_vectors
-from evenface.read.formats.arrays import open_array
+from evenface.read.embeddings.shards import names_of_files, shards
+from evenface.read.embeddings.vector_columns import vector_columns
+from evenface.read.embeddings.vector_tables import blank_where_faceless, table_vectors
+from evenface.read.formats.arrays import are_faces, lists_beside, open_array, vectors_by_name
+from evenface.read.formats.frames import series_of
 from evenface.read.limits import MAX_DIMENSIONS
+from evenface.read.names import face_column, naming_part, order_by_name, with_index
 from evenface.read.selection import mapped, mapped_columns
-from evenface.read.sources import File, InputSource
-from evenface.read.table import Stream
+from evenface.read.sources import File, InputSource, as_file
+from evenface.read.table import InputTable, Stream, row_numbers, stream_of
 from evenface.read.tables import container, open_table
 
 _CHUNK_VALUES = 2**21
 _JOIN_IN_MEMORY_BYTES = 2**28
 _NAME = "embeddings"
+_LABELS = ("labels", "label", "y", "names")  # lists that, beside a matrix, may have its people
 _LEAST_SQUARED_LENGTH = 1e-30  # well above where single precision underflows
+
+
+@dataclass(frozen=True, eq=False)
+class StoredVectors:
+    """Checked vectors in their stored order, with the columns that may say whose they are.
+
+    `is_unordered` says that the user chose no order, as with a file for each photo.
+    """
+
+    vectors: Floats
+    origin: InputSource
+    names: InputTable | None = None
+    is_unordered: bool = False
+
+    def embeddings(self, faces: Stream | None = None, *, exactly: bool = False) -> Embeddings:
+        """Gives the vectors in the order of a faces table: by name if both have names, else as stored.
+
+        `exactly` says that the vectors' own table claims to be the faces table too.
+        """
+        vectors = self.vectors
+        order = faces and order_by_name(self.names, faces, exactly=exactly, needed=self.is_unordered)
+        if faces and order is not None:
+            self.origin.note("joined-by-name", file=faces.origin.name)
+            vectors = vectors[order]
+        return Embeddings(self.origin.stem, vectors, self.origin.marks)
+
+    def record(self) -> InputFile:
+        """Makes the record of their file for a result's provenance."""
+        return self.origin.record("embeddings", len(self.vectors))
 
 
 def open_embeddings(source: Source, encoding: str | None) -> Embeddings:
     """Opens and checks vectors, which are memory-mapped where the format allows."""
-    return _open(source, InputOptions(encoding=encoding), own_faces=False)[0]
+    return open_vectors(source, InputOptions(encoding=encoding)).embeddings()
 
 
 def read_embeddings(
-    source: Source, options: InputOptions, *, own_faces: bool = False
+    source: Source, encoding: str | None, faces: Stream | None
 ) -> tuple[Embeddings, InputFile]:
-    """Reads the vectors, and makes the record of their file for a result's provenance.
-
-    `own_faces` says that their table is the faces table too.
-    """
-    embeddings, origin = _open(source, options, own_faces)
-    return embeddings, origin.record("embeddings", len(embeddings.vectors))
+    """Reads vectors in the order of their faces table, if they have one, and the record of their file."""
+    stored = open_vectors(source, InputOptions(encoding=encoding))
+    return stored.embeddings(faces), stored.record()
 
 
-def as_stored(source: Source, options: InputOptions) -> Source:
-    """Opens a table as a Stream, and a file of arrays as a File. Shards and arrays are left as they are."""
+def open_vectors(source: Source, options: InputOptions, *, own_faces: bool = False) -> StoredVectors:
+    """Reads vectors with any names that they carry. `own_faces` says that their table is the faces table."""
+    if is_path(source) and source != "-" and (paths := shards(Path(source))):
+        stored = _join_shards(source, paths, options)
+    else:
+        stored = _read_one(source, options, own_faces=own_faces)
+    vectors, origin = stored.vectors, stored.origin
+    origin.note("vectors", count=len(vectors), dimension=vectors.shape[1], dtype=str(vectors.dtype))
+    for mark in origin.marks:
+        origin.note("mitigated", method=mark.method)
+    return stored
+
+
+def _as_stored(source: Source, options: InputOptions) -> Source:
+    """Opens a table as a Stream, and a file of arrays as a File. Arrays are left as they are."""
     column = _mapped_column(options)
-    if is_path(source) and (source == "-" or not _shards(Path(source))):
-        source = File(source, options.encoding)
+    source = as_file(source, options.encoding)
     if isinstance(source, File):
         kind = container(source)
         if kind in ("npy", "safetensors", "fvecs") or (kind == "npz" and not column):
@@ -64,10 +107,20 @@ def as_stored(source: Source, options: InputOptions) -> Source:
         if kind == "text" and stream.head.find(*headers.PERSON, *headers.FACE):
             stream = open_table(source, _NAME, options.encoding)  # a row with no name is no face
     elif isinstance(source, Stream) or _is_table(source):
-        stream = open_table(source, _NAME, options.encoding)
+        stream = open_table(columns_by_name(source) or with_index(source), _NAME, options.encoding)
     else:
         return source
     return mapped(stream, InputOptions(map=(f"embedding={column}",))) if column else stream
+
+
+def columns_by_name(source: Source) -> dict[str, list[Any]] | None:
+    """Makes two columns of a dict that has a vector for each name, and gives None for anything else."""
+    if not isinstance(source, Mapping) or not are_faces(list(map(str, source))):
+        return None
+    cells = list(source.values())
+    if not series_of(cells).dtype.is_nested():
+        return None
+    return {"face": list(source), "embedding": cells}
 
 
 def _is_table(source: Source) -> bool:
@@ -82,24 +135,16 @@ def _mapped_column(options: InputOptions) -> str | None:
     return dict(mapped_columns(options)).get("embedding")
 
 
-def _open(source: Source, options: InputOptions, own_faces: bool) -> tuple[Embeddings, InputSource]:
-    if is_path(source) and source != "-" and (shards := _shards(Path(source))):
-        vectors, origin = _join_shards(source, shards, options, own_faces)
-    else:
-        vectors, origin = _read_one(source, options, own_faces)
-    origin.note("vectors", count=len(vectors), dimension=vectors.shape[1], dtype=str(vectors.dtype))
-    for mark in origin.marks:
-        origin.note("mitigated", method=mark.method)
-    return Embeddings(origin.stem, vectors, origin.marks), origin
-
-
-def _read_one(source: Source, options: InputOptions, own_faces: bool) -> tuple[Floats, InputSource]:
-    """Reads and checks the vectors of one table, file or array."""
-    rows = None
+def _read_one(
+    source: Source, options: InputOptions, *, own_faces: bool = False, is_shard: bool = False
+) -> StoredVectors:
+    """Reads and checks the vectors of one table, file or array. A shard may be a single vector."""
+    rows, names = None, None
     origin: InputSource
-    source, chosen = as_stored(source, options), bool(_mapped_column(options))
+    source, chosen = _as_stored(source, options), bool(_mapped_column(options))
     if isinstance(source, Stream):
         origin, (values, rows) = source.origin, table_vectors(source, chosen=chosen, own_faces=own_faces)
+        names = _names_in(source, options, vector_columns(source, chosen=chosen, own_faces=own_faces))
     elif chosen:
         raise InputError(
             "--map embedding= names a column, but the embeddings are no table",
@@ -107,8 +152,14 @@ def _read_one(source: Source, options: InputOptions, own_faces: bool) -> tuple[F
             code="conflicting-options",
         )
     elif isinstance(source, File):
-        origin, values = source, open_array(source, container(source))
+        origin, kind = source, container(source)
+        lists, values = vectors_by_name(source, kind) or ({}, open_array(source, kind))
         origin.marks = marks_in_file(source, values.nbytes)
+        values = np.atleast_2d(values) if is_shard else values
+        if lists := lists or lists_beside(source, kind, values.shape[:1]):
+            frame = pl.DataFrame({name: series_of(cells) for name, cells in lists.items()})
+            beside = stream_of(frame, row_numbers(len(frame)), origin)
+            names, values = _names_in(beside, options, ()), blank_where_faceless(values, beside)
     else:
         try:
             values = np.asarray(source.to_list() if hasattr(source, "to_list") else source)
@@ -121,7 +172,15 @@ def _read_one(source: Source, options: InputOptions, own_faces: bool) -> tuple[F
         origin.marks = marks_in_memory(values)
     vectors = _as_matrix(values, origin)
     _check_rows(vectors, origin, rows)
-    return vectors, origin
+    return StoredVectors(vectors, origin, names)
+
+
+def _names_in(stream: Stream, options: InputOptions, dimensions: Sequence[str]) -> InputTable | None:
+    """Reads the columns beside the vectors that may name them. `--map face=` holds for these too."""
+    column = dict(mapped_columns(options)).get("face")
+    if column and stream.head.find(column):
+        stream = mapped(stream, InputOptions(map=(f"face={column}",)))
+    return naming_part(stream, dimensions)
 
 
 def _as_matrix(values: NDArray[Any], origin: InputSource) -> Floats:
@@ -195,44 +254,24 @@ def _digest(values: NDArray[Any]) -> str:
     return digest.hexdigest()
 
 
-def _shards(path: Path) -> list[Path] | None:
-    """Lists the files of a folder or pattern in name order, with 2 before 10. A plain file gives None."""
-    try:
-        if path.is_dir():
-            visible = [each for each in path.iterdir() if each.name[0] not in "._"]
-            found = [each for each in visible if each.suffix == ".npy"]
-            found = found or [each for each in visible if each.suffix == ".parquet"]
-        elif re.search(r"[*?[]", str(path)) and not path.exists():
-            found = [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207 (the pattern may be absolute)
-        else:
-            return None
-    except OSError:
-        return None  # opening it as a file says why
-    if not found:
-        remedy = "Give embeddings; evenface embed makes them from photos."
-        raise InputError("there are no .npy or Parquet files here", remedy, file=path, code="no-such-file")
-    return sorted(found, key=lambda each: (re.sub(r"\d+", lambda n: n[0].zfill(24), str(each)), each))
-
-
-def _join_shards(
-    source: Source, paths: Sequence[Path], options: InputOptions, own_faces: bool
-) -> tuple[Floats, InputSource]:
+def _join_shards(source: Source, paths: Sequence[Path], options: InputOptions) -> StoredVectors:
     """Joins shards into one matrix. A large one lives in a nameless temporary file, and is paged in."""
-    first, origin = _read_one(paths[0], options, own_faces)
+    first = _read_one(paths[0], options, is_shard=True)
     if len(paths) == 1:
-        return first, origin
-    digest, count = hashlib.sha256(), 0
+        return first
+    digest, counts, tables = hashlib.sha256(), [], []
+    width, dtype = first.vectors.shape[1], first.vectors.dtype
     folder = Path(source) if Path(source).is_dir() else paths[0].parent
     joined = InputSource(str(source), digest.hexdigest, folder.resolve().name or _NAME)
     joined.note("shards", count=len(paths), first=spelled(paths[0].name), last=spelled(paths[-1].name))
     try:
         with tempfile.SpooledTemporaryFile(_JOIN_IN_MEMORY_BYTES) as spool:
-            others = (_read_one(path, options, own_faces) for path in paths[1:])
-            for shard, each in chain([(first, origin)], others):
-                if (shard.shape[1], shard.dtype) != (first.shape[1], first.dtype):
+            for stored in chain([first], (_read_one(path, options, is_shard=True) for path in paths[1:])):
+                shard, each = stored.vectors, stored.origin
+                if (shard.shape[1], shard.dtype) != (width, dtype):
                     raise each.error(
                         f"its vectors are {shard.shape[1]} {shard.dtype}, "
-                        f"but the first shard's are {first.shape[1]} {first.dtype}",
+                        f"but the first shard's are {width} {dtype}",
                         "Keep only one model's embeddings in the folder, all of one type.",
                         code="shards-differ",
                     )
@@ -240,14 +279,26 @@ def _join_shards(
                     spool.write(chunk.tobytes())
                 digest.update(each.digest().encode())
                 joined.marks = tuple(dict.fromkeys((*joined.marks, *each.marks)))
-                count += len(shard)
+                counts.append(len(shard))
+                tables.append(stored.names)
             size = spool.tell()
             spool.seek(0)
+            vectors: Floats
             if size <= _JOIN_IN_MEMORY_BYTES:
-                return np.frombuffer(spool.read(), first.dtype).reshape(count, -1), joined
-            return np.memmap(spool, first.dtype, "r", shape=(count, first.shape[1])), joined
+                vectors = np.frombuffer(spool.read(), dtype).reshape(-1, width)
+            else:
+                vectors = np.memmap(spool, dtype, "r", shape=(sum(counts), width))
     except OSError as error:
         problem = f"the shards could not be joined in the temporary folder ({error.strerror})"
         raise joined.error(
             problem, "Point TMPDIR at a disk with room for them.", code="unwritable"
         ) from error
+    if all(tables):
+        frame = pl.concat([table.frame for table in tables if table], how="diagonal")
+        return StoredVectors(vectors, joined, InputTable(frame, row_numbers(len(frame)), joined))
+    names = names_of_files(paths, counts, joined)
+    if not (face := face_column(names)):
+        return StoredVectors(vectors, joined, names)
+    digest.update(names.frame.write_csv().encode())  # a renamed file is another face
+    is_numbered = len(set(names.frame[face].str.replace(r"\d+$", ""))) == 1
+    return StoredVectors(vectors, joined, names, is_unordered=not is_numbered)

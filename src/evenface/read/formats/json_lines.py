@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from evenface.read.formats.json_records import TOP, field_names, is_known, record_sets
-from evenface.read.formats.parts import choose_part, names_vectors
+from evenface.read.formats.parts import choose_part
 from evenface.read.formats.text import BLOCK_BYTES, as_utf8, text_start
-from evenface.read.headers import column_names
+from evenface.read.headers import column_names, names_vectors
 from evenface.read.limits import MAX_DIMENSIONS, MAX_JSON_LINE_BYTES
 from evenface.read.nested import DECODER
 from evenface.read.sources import File
@@ -23,9 +23,9 @@ _MAX_BLANKS_A_CELL = 50  # records that share fewer keys would make a huge, almo
 _BATCH_RECORDS = 2000
 _FEWEST_ON_A_PAGE = 3  # fewer vectors on a line are the faces of one photo
 _NOT_SPACE = re.compile(r"\S")
-_COMMENT = ("#", "//")
+_COMMENT = ("#", "//", "```")
 # Comments, and titles: words with spaces between them, which are no header of a table.
-_PREAMBLE = re.compile(r"(?:[ \t]*(?:#|//).*\n|[ \t\r]*\n|(?=.*\w \w)[^\n\t;|{}\[\"]+\n)*+")
+_PREAMBLE = re.compile(r"(?:[ \t]*(?:#|//|```).*\n|[ \t\r]*\n|(?=.*\w \w)[^\n\t;|{}\[\"]+\n)*+")
 
 Numbered = Iterator[tuple[int, Any]]  # values, each with its line or its place in a list
 
@@ -148,7 +148,8 @@ def _values(file: File) -> tuple[Numbered, bool]:
 def _lines(file: File) -> Iterator[tuple[int, str]]:
     """Yields each line with its number. Comments and titles come as blanks."""
     preamble = _preamble(text_start(file))
-    row, skipped, pieces = 0, preamble.count("\n"), []
+    row, skipped = 0, preamble.count("\n")
+    pieces: list[bytes] = []
     is_from_old_mac = b"\r" in file.start[:-2] and b"\n" not in file.start
     if preamble.strip():
         file.note("comments-skipped")

@@ -5,9 +5,8 @@ from itertools import chain
 from typing import Any
 
 from evenface.read import headers
-from evenface.read.formats.parts import names_vectors
 from evenface.read.formats.stores import PEOPLE_NAMES
-from evenface.read.headers import key
+from evenface.read.headers import key, names_vectors
 from evenface.read.sources import File
 
 TOP = "."  # the path of the reply itself

@@ -1,18 +1,10 @@
 """Picks one of the tables in a file that may hold several: an SQLite file, or a JSON reply."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from evenface.read import headers
-from evenface.read.headers import key, listed
+from evenface.read.headers import key, listed, names_vectors
 from evenface.read.sources import File
-
-_VECTOR_NAME = re.compile(r"(embedding|vector|encoding|feature|descriptor)s?$|^(values|emb|vec|feats?)$")
-
-
-def names_vectors(name: str) -> bool:
-    """Tells whether a name is one that stores give to their vectors, such as `face_embedding`."""
-    return _VECTOR_NAME.search(key(name)) is not None
 
 
 def choose_part(file: File, parts: Mapping[str, Collection[str]], what: str) -> str:
@@ -20,7 +12,7 @@ def choose_part(file: File, parts: Mapping[str, Collection[str]], what: str) -> 
 
     `parts` gives the names of each one's columns, and `what` says what they are, for an error.
     """
-    if file.part in parts:
+    if file.part is not None and file.part in parts:
         return file.part
     if not parts:
         raise file.error(f"it has no {what}", "Check the step that made it.", code="no-rows")
