@@ -1,5 +1,6 @@
 """Copies and missing pairs, in lists short enough to check by eye."""
 
+from dataclasses import replace
 from math import inf, nan
 
 import numpy as np
@@ -74,6 +75,8 @@ def test_one_photo_is_twenty_times_nearer_than_strangers_are():
     """The mean of these directions is (0.36, 0.48), so 1 − cosine is 0.64 between two drawn at random."""
     test = one_photo_test(Scorer.of(np.array([[5, 0], [nan, nan], [-0.56, 1.92]])), None)
     assert marked(test(listed([1, 0.9681, 0.9679, nan, -inf]))) == [0, 1]
+    in_distances = replace(Scorer.of(np.array([[5, 0], [-0.56, 1.92]])), offset=-1.0)
+    assert marked(one_photo_test(in_distances, None)(listed([-0.0319, -0.0321]))) == [0]
 
 
 @pytest.mark.parametrize(

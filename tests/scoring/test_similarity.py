@@ -1,5 +1,6 @@
 """Exact scores equal the formulas, and screened ones stay within the range that is promised."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -139,3 +140,11 @@ def test_doubles_stored_by_column_keep_their_last_digits():
 def test_each_end_of_a_range_has_its_own_margin():
     scorer = Scorer.of(np.eye(2))
     assert scorer.screen_range(0, 1) == (scorer.screen_range(0, 0)[0], scorer.screen_range(1, 1)[1])
+
+
+def test_an_offset_moves_exact_scores_and_leaves_the_screen_alone():
+    plain = Scorer.of(np.array([[1.0, 0], [3, 4]]), adjustment=lifted)
+    moved, pair = replace(plain, offset=-1.0), np.array([[0, 1]])
+    assert moved.pairs(pair) == plain.pairs(pair) - 1
+    assert moved.screen_range(-0.75, -0.5) == plain.screen_range(0.25, 0.5)
+    assert moved.from_screen(np.float32([0.25])) == -0.75

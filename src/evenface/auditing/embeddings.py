@@ -19,10 +19,12 @@ from evenface.auditing.transactions import (
 )
 from evenface.core.arrays import Bools
 from evenface.core.data import MISSING, EmbeddedFaces, Embeddings, Faces, Labels, Pairs, ScoredPairs, Scores
+from evenface.core.errors import InputError
 from evenface.metrics.acquisition import Attempts
-from evenface.metrics.conventions import Units
+from evenface.metrics.conventions import COSINE_DISTANCE, Units
 from evenface.metrics.error_kind import membership
 from evenface.metrics.fmr_matrix import MOST_GROUPS
+from evenface.metrics.identification.results import Identification, SearchPoint
 from evenface.metrics.identification.search import searched
 from evenface.options.auditing import AuditOptions
 from evenface.scoring.all_pairs.blocks import blocks_of
@@ -38,6 +40,8 @@ from evenface.stats.folds import FOLDS, folds_by_person, usable_folds
 def audit_embedded(part: EmbeddedFaces, auditor: Auditor, scoring: Scoring) -> list[AuditedSystem]:
     """Scores each system's embeddings, on the listed pairs or else on all pairs, and audits it."""
     faces, options = part.faces, auditor.options
+    if options.identification and part.pairs is not None and part.pairs.person is None:
+        raise InputError("--identification needs to know the people", "Add --faces TABLE.", code="no-faces")
     scorers = [_scorer(system, faces, scoring, options) for system in part.systems]
     for system, scorer in zip(part.systems, scorers, strict=True):
         _units(scorer).check_thresholds(auditor.thresholds_of(system.name))
@@ -129,17 +133,20 @@ def _audit_listed_pairs(
 
 def _scorer(system: Embeddings, faces: Faces, scoring: Scoring, options: AuditOptions) -> Scorer:
     """Prepares one system's vectors for scoring, after any mitigation."""
-    mitigation, vectors = scoring.mitigation, system.vectors
-    if mitigation is not None:
-        if mitigation.adjusts_scores:
-            return Scorer.of(vectors, adjustment=mitigation.adjustment(vectors, faces))
+    mitigation, vectors, adjustment = scoring.mitigation, system.vectors, None
+    if mitigation is not None and mitigation.adjusts_scores:
+        adjustment = mitigation.adjustment(vectors, faces)
+    elif mitigation is not None:
         vectors = mitigation.transform(vectors)
-    return Scorer.of(vectors, options.metric, options.normalise)
+    scorer = Scorer.of(vectors, options.metric, options.normalise, adjustment)
+    return replace(scorer, offset=-1.0) if options.distance and options.metric == "cosine" else scorer
 
 
 def _units(scorer: Scorer) -> Units:
     """Gives the units of a scorer's scores. Cosines that a mitigation adjusts have no fixed range."""
-    return Units(scorer.metric if scorer.adjustment is None else "score", scorer.normalised)
+    if scorer.adjustment is not None:
+        return Units("distance" if scorer.offset else "score", scorer.normalised)
+    return Units(COSINE_DISTANCE if scorer.offset else scorer.metric, scorer.normalised)
 
 
 def _found(scorer: Scorer) -> Bools:
@@ -200,9 +207,25 @@ def all_pair_trials(
     )
 
 
+def _in_distances(rates: Identification) -> Identification:
+    """Restates the thresholds of searches, which are made by cosine, as 1 - cosine."""
+
+    def restated(point: SearchPoint) -> SearchPoint:
+        return point if point.threshold is None else replace(point, threshold=1 - point.threshold)
+
+    galleries = (
+        replace(gallery, operating_points=tuple(map(restated, gallery.operating_points)))
+        for gallery in rates.galleries
+    )
+    return replace(rates, galleries=tuple(galleries))
+
+
 def _with_searches(audited: AuditedSystem, scorer: Scorer, faces: Faces, auditor: Auditor) -> AuditedSystem:
     """Adds the error rates of search against a gallery, and judges the rules on them."""
     rates, strangers = searched(scorer.vectors, faces, seed=auditor.options.seed)
+    if scorer.offset:
+        rates = _in_distances(rates)
+        strangers = strangers and replace(strangers, best=strangers.best + scorer.offset)
     rules = [rule for rule in auditor.rules if rule.figure in SEARCHES]
     checks = [check for rule in rules for check in search_checks(rule, audited, strangers)]
     return replace(

@@ -137,7 +137,7 @@ def one_photo_test(scorer: Scorer, place: Ints | None) -> Callable[[ExplicitScor
     limit = copy_cosine(scorer)
 
     def test(genuine: ExplicitScores) -> Bools:
-        cosines = genuine.scores
+        cosines = genuine.scores - scorer.offset
         if scorer.metric != "cosine" or scorer.adjustment is not None:
             assert genuine.indexed.pairs.face_rows is not None
             rows = genuine.indexed.pairs.face_rows[genuine.indexed.chosen]

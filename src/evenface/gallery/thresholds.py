@@ -104,7 +104,7 @@ def audited_thresholds(
     _check_sound(system, point, file)
     policy = _policy(audit, file)
     # Strangers' mean cosine is below any useful threshold, so no photo that the audit kept is a copy here.
-    copy_cosine = 1 - ONE_PHOTO * (1 - cosine) if system.metric != "score" else _COPY_COSINE
+    copy_cosine = _COPY_COSINE if system.metric in ("score", "distance") else 1 - ONE_PHOTO * (1 - cosine)
     return Thresholds(
         verification=cosine,
         target_fmr=point.certified_fmr or point.target_fmr,
@@ -279,9 +279,8 @@ def _search_thresholds(system: System) -> Iterator[SearchThreshold]:
     for gallery in system.identification.galleries:
         for point in gallery.operating_points:
             if point.threshold is not None and point.overall is not None:
-                yield SearchThreshold(
-                    gallery.size, point.target_fpir, point.threshold, point.overall.fpir.high
-                )
+                cosine = 1 - point.threshold if system.distance else point.threshold
+                yield SearchThreshold(gallery.size, point.target_fpir, cosine, point.overall.fpir.high)
 
 
 def _caveats(audit: Audit, point: OperatingPoint) -> Iterator[Finding]:

@@ -29,8 +29,9 @@ RULES = {
     ),
 }
 
+COSINE_DISTANCE = "cosine distance"  # 1 - cosine
 # What each metric can reach between vectors of unit length.
-_RANGES = {"cosine": (-1, 1), "euclidean": (0, 2), "sqeuclidean": (0, 4)}
+_RANGES = {"cosine": (-1, 1), COSINE_DISTANCE: (0, 2), "euclidean": (0, 2), "sqeuclidean": (0, 4)}
 _LARGEST_DISTANCE = 4
 
 
@@ -68,7 +69,7 @@ class Units:
                 guess = f"Did you mean {meant:g}? " if meant <= most else ""
                 raise InputError(
                     f"--threshold {threshold:g} is outside the {self.metric} range, {least} to {most}",
-                    f"{guess}If it is in other units, name them with --metric.",
+                    f"{guess}If it is in other units, name them with --distance or --metric.",
                     code="threshold-out-of-range",
                 )
 
@@ -76,5 +77,7 @@ class Units:
         """Converts a distance into a cosine, which is possible only for vectors of unit length."""
         if not self.normalised or not self.distance:
             return None
+        if self.metric in (COSINE_DISTANCE, "distance"):  # the second is of cosines that were adjusted
+            return 1 - threshold
         squared = threshold if self.metric == "sqeuclidean" else threshold * abs(threshold)
         return 1 - squared / 2

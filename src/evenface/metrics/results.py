@@ -449,7 +449,7 @@ class System:
     name
         From the column or the file.
     metric
-        `score`, `distance`, `cosine`, `euclidean` or `sqeuclidean`.
+        `score`, `distance`, `cosine`, `cosine distance`, `euclidean` or `sqeuclidean`.
     distance
         Whether lower is more alike.
     normalised

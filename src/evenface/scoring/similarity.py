@@ -37,6 +37,7 @@ class Scorer:
 
     `squares` are their squared lengths, or NaN where a face was not found. For distances, vectors are
     screened about `centre` and in units of `radius`, so that none is longer than 1 and float32 loses little.
+    `offset` is added to every exact score: -1 turns a cosine into its distance, negated.
     """
 
     vectors: Floats
@@ -46,6 +47,7 @@ class Scorer:
     centre: Floats
     radius: float
     adjustment: Adjustment | None
+    offset: float = 0.0
 
     @classmethod
     def of(
@@ -105,7 +107,7 @@ class Scorer:
         margin = margin if self.adjustment is None else 1e-10
         with np.errstate(over="ignore"):
             # A distance is screened as minus its square, in units of the radius.
-            given = np.array([low, high])
+            given = np.array([low, high]) - self.offset
             ends = given / (1 if self.metric == "cosine" else self.radius**2)
             ends = ends * np.abs(given) if self.metric == "euclidean" else ends
             # The ends are themselves rounded to float32, which must not move them inwards.
@@ -115,7 +117,7 @@ class Scorer:
 
     def from_screen(self, screened: Floats) -> Floats:
         """Converts screened scores to the units of exact ones."""
-        scores = screened.astype(np.float64) * self.radius**2
+        scores = screened.astype(np.float64) * self.radius**2 + self.offset
         return np.sign(scores) * np.sqrt(np.abs(scores)) if self.metric == "euclidean" else scores
 
 
@@ -181,8 +183,9 @@ class FaceBlock:
             scores = self._unadjusted(other, *np.divmod(keys, size))[place]
         else:
             scores = self._unadjusted(other, first, second)
-        adjustment = self.scorer.adjustment
-        return scores if adjustment is None else adjustment(scores, self.rows[first], other.rows[second])
+        if (adjustment := self.scorer.adjustment) is not None:
+            scores = adjustment(scores, self.rows[first], other.rows[second])
+        return scores + self.scorer.offset
 
     @cached_property
     def _original(self) -> Ints:

@@ -91,7 +91,7 @@ class Transactions:
             assert adjuster is not None
             rows = np.concatenate([np.arange(len(self.faces)), self.enrolled[:, 0]])
             adjustment = adjuster(vectors, self.faces.take(rows))
-        return Scorer.of(vectors, scorer.metric, scorer.normalise, adjustment)
+        return replace(Scorer.of(vectors, scorer.metric, scorer.normalise, adjustment), offset=scorer.offset)
 
 
 def templates(vectors: Floats, enrolled: Ints, *, normalised: bool = True) -> Floats:

@@ -25,6 +25,7 @@ from evenface.auditing.rules import rule_of
 from evenface.core import words
 from evenface.core.estimates import Estimate, Finding
 from evenface.findings.wording import text_of
+from evenface.metrics.conventions import COSINE_DISTANCE
 from evenface.metrics.results import Counts, Rates
 from evenface.render.dates import today
 from evenface.render.document import (
@@ -283,7 +284,8 @@ def _decision_rule(view: SystemView) -> str:
     if threshold is None:
         return "None could be set."
     what = "distance" if system.distance else "score"
-    what = what if system.metric in ("score", "distance") else f"{what} ({system.metric})"
+    metric = "1 − cosine" if system.metric == COSINE_DISTANCE else system.metric
+    what = what if metric in ("score", "distance") else f"{what} ({metric})"
     exact = "" if float(words.score(threshold)) == threshold else f" (exactly {threshold})"
     return (
         f"A {what} of {words.score(threshold)}{exact} or {'less' if system.distance else 'more'} is a match."
