@@ -37,6 +37,9 @@ TRIED = {
     "score": ["age1"],
     "columns": ["score,label"],
     "distance": [True],
+    "genuine_label": ["false"],
+    "impostor_label": ["true"],
+    "allow_missing": [True],
     "no_score": [str(MATRIX[0, 1])],
     "genuine": [np.linspace(0.5, 1, 9)],
     "impostor": [np.linspace(0, 0.4, 9)],
@@ -92,8 +95,11 @@ def test_an_option_has_an_effect_or_is_refused(kind):
             with suppress(evenface.InputError):
                 if outcome(inputs, usual | {name: value}) == before:
                     ignored.append((name, value))
-    # Embeddings are scored after they are read.
-    assert ignored == ([("metric", "euclidean")] if kind in ("embeddings", "listed") else [])
+    # Embeddings are scored after they are read, and this list lacks no photo.
+    scoring = {"distance", "metric"}
+    assert set(dict(ignored)) == {"embeddings": scoring, "listed": {*scoring, "allow_missing"}}.get(
+        kind, set()
+    )
 
 
 @pytest.mark.parametrize("kind", FILLED_KINDS)

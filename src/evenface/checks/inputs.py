@@ -1,7 +1,9 @@
 """Reads a command's input, leaves out what the user asked to, and runs every check on the rest."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -22,7 +24,8 @@ from evenface.findings.score_checks import column_has_blank_scores
 from evenface.findings.wording import restated
 from evenface.options.inputs import InputOptions
 from evenface.options.types import Source, several
-from evenface.read.inputs import read_embedded, read_inputs
+from evenface.read.headers import is_unnamed
+from evenface.read.inputs import is_pipe, read_embedded, read_inputs
 
 # Between these numbers of pairs, systems are checked side by side. Fewer do not repay starting threads, and
 # with more, each thread would hold a large copy of its scores.
@@ -36,13 +39,14 @@ def checked_reading(
 
     `without` is for --held-out: those people are left out before anything is checked.
     """
-    reading = read_inputs([source for given in inputs for source in several(given)], options)
+    sources = [source for given in inputs for source in several(given)]
+    try:
+        reading = read_inputs(sources, options)
+    except InputError as error:
+        if error.code == "not-a-label" and not error._flags:
+            error._suggesting(*_naming_labels(error, sources, options))
+        raise
     if isinstance(part := reading.parts[0], EmbeddedFaces):
-        if options.distance and options.metric == "cosine":
-            raise InputError(
-                "--distance is for tables of scores",
-                "To score embeddings by distance, give --metric euclidean or --metric sqeuclidean.",
-            )
         if without is not None:
             part, left_out = without_fitted(part, without)
             reading = replace(reading, findings=(*reading.findings, *left_out))
@@ -59,6 +63,29 @@ def checked_reading(
             "--metric is for embeddings", "If the table's scores are distances, give --distance."
         )
     return _checked_tables(reading, options)
+
+
+def _naming_labels(error: InputError, sources: Sequence[Source], options: InputOptions) -> list[str]:
+    """Gives the flags that name the two commonest of some unknown labels, if the input shows which is which.
+
+    It is read both ways. The wrong one contradicts the people, or makes the scores run backwards.
+    """
+    labels = [label for label in error.fields["labels"] if label]
+    others = (*several(options.pairs), options.faces, options.people, options.templates)
+    named = options.genuine_label or options.impostor_label
+    if len(labels) < 2 or named or any(map(is_pipe, (*sources, *others))):
+        return []
+    column = "label" if error.column is None or is_unnamed(error.column) else error.column
+    where = [f"{column}!={label}" for label in error.fields["labels"] if label not in labels[:2]]
+    sound = []
+    for genuine, impostor in permutations(labels[:2]):
+        tried = replace(
+            options, genuine_label=(genuine,), impostor_label=(impostor,), where=(*options.where, *where)
+        )
+        with suppress(InputError):
+            if not at_chance(checked_reading(sources, tried).findings):
+                sound.append([f"--genuine-label={genuine}", f"--impostor-label={impostor}"])
+    return [*sound[0], *(f"--where={each}" for each in where)] if len(sound) == 1 else []
 
 
 def checked_embedded(embeddings: Source, options: InputOptions) -> Reading:

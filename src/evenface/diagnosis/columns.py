@@ -14,6 +14,7 @@ from evenface.diagnosis.suspects import input_rows
 from evenface.findings.diagnosis import column_is_not_numbers
 from evenface.options.diagnosis import DiagnoseOptions
 from evenface.read.embeddings.faces import faces_table
+from evenface.read.embeddings.keyed import keyed_as_table
 from evenface.read.headers import key
 from evenface.read.pairs.columns import attribute_sides
 from evenface.read.selection import mapped, only
@@ -108,10 +109,15 @@ def _table_and_rows(reading: Reading, options: DiagnoseOptions) -> tuple[Stream,
     if isinstance(part, EmbeddedFaces):
         count = reading.files[0].rows
         if options.faces is None:
-            table = mapped(open_table(options.inputs[0], "embeddings", options.encoding), options)
+            table = mapped(
+                open_table(keyed_as_table(options.inputs[0], options), "embeddings", options.encoding),
+                options,
+            )
         else:
             table = faces_table(options.faces, options, count)
-        return only(table, np.isin(np.arange(count), input_rows(part.faces))), np.arange(len(part.faces))
+        # A photo that was not embedded has no row of its own, and no score that its cells could explain.
+        rows, place = np.unique(input_rows(part.faces), return_inverse=True)
+        return only(table, np.isin(np.arange(count), rows)), place
     if len(options.inputs) != 1 or part.pairs.rows is None or not reading.files[0].note("pair-columns"):
         return None
     if options.pairs is not None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -34,7 +33,8 @@ from evenface.diagnosis.suspects import (
 from evenface.findings import diagnosis as found
 from evenface.metrics.conventions import RULES
 from evenface.options.diagnosis import DiagnoseOptions
-from evenface.options.types import PathLike, Source, is_path
+from evenface.options.types import PathLike, Source
+from evenface.read.inputs import is_pipe
 from evenface.read.sources import as_file
 from evenface.render.names import attribute_name, check_renames, group_names
 from evenface.scoring.explicit import ExplicitScores
@@ -102,8 +102,7 @@ def _with_pipes_held(options: DiagnoseOptions) -> DiagnoseOptions:
     """Reads any pipe into memory, since the table is opened again for its columns of quality."""
 
     def held(source: Source) -> Source:
-        piped = is_path(source) and (str(source) == "-" or Path(source).is_fifo())
-        return as_file(source, options.encoding) if piped else source
+        return as_file(source, options.encoding) if is_pipe(source) else source
 
     return replace(options, inputs=tuple(map(held, options.inputs)), faces=held(options.faces))
 

@@ -86,6 +86,14 @@ def listed_pairs_left_out_by_where(*, file: str, pairs: int, total: int) -> Text
     )
 
 
+@finding("photos-not-embedded", "warning")
+def listed_photos_not_embedded(*, file: str, photos: int, pairs: int, total: int) -> Text:
+    return Text(
+        f"{photos:,} photos of {file} were not embedded, so {pairs:,} of its {total:,} pairs have no score.",
+        "The rates leave them out, and a gate also counts the genuine ones as refused.",
+    )
+
+
 NOT_ATTACKS = "To count those rows as ordinary pairs, give --map attack= with no column."
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 
@@ -14,13 +15,15 @@ from evenface.findings.reading import about_files, people_table_not_used
 from evenface.options.inputs import (
     InputOptions,
 )
-from evenface.options.types import Source, is_whole_source, several
+from evenface.options.types import Source, is_path, is_whole_source, several
 from evenface.read.embeddings.combined import holds_vectors
 from evenface.read.embeddings.embedded import read_faces_and_vectors
+from evenface.read.embeddings.keyed import keyed_as_table
 from evenface.read.headers import SCORE, key
 from evenface.read.matrix import read_matrix, refuse_if_scores
-from evenface.read.pairs.apart import open_cells, open_labels, read_apart
+from evenface.read.pairs.apart import open_labels, read_apart
 from evenface.read.pairs.joining import as_groups, as_systems, unique_names
+from evenface.read.pairs.lists import WIDEST_LIST, bare_labels, open_cells, open_list
 from evenface.read.pairs.score_lists import read_score_lists
 from evenface.read.pairs.scored import ScoredFile, read_scored
 from evenface.read.people import PeopleTable
@@ -38,8 +41,10 @@ def read_inputs(inputs: Sequence[Source], options: InputOptions) -> Reading:
     embedded = False
     if options.format != "matrix":
         embedded = options.faces is not None or options.templates is not None
+        if inputs and not embedded and len(several(options.pairs)) == 1 and not options.columns:
+            inputs, options, embedded = _if_interleaved(inputs, options)
         if inputs and not embedded:
-            inputs = [_opened(source, options) for source in inputs]
+            inputs = [_opened(keyed_as_table(source, options), options) for source in inputs]
             embedded = holds_vectors(inputs[0]) and not score_columns(options)
     check_options(inputs, options, embedded)
     people = None if options.people is None else PeopleTable(options.people, options.encoding)
@@ -47,6 +52,7 @@ def read_inputs(inputs: Sequence[Source], options: InputOptions) -> Reading:
     read = _read_vectors if embedded else _read_scores
     reading = read(inputs, given_names, options, people, findings)
     check_mapped(reading, options)
+    _check_pair_options(reading, options)
     files = reading.files
     if people:
         files += (people.record(),)
@@ -61,7 +67,8 @@ def read_embedded(embeddings: Source, options: InputOptions) -> Reading:
     if options.faces is None and isinstance(embeddings, np.ndarray):
         raise no_faces_table()
     # These verbs take no scores, so a square matrix is not in doubt.
-    reading = read_inputs([embeddings], replace(options, pairs=None, format="embeddings"))
+    unlisted = replace(options, pairs=None, allow_missing=False, genuine_label=(), impostor_label=())
+    reading = read_inputs([embeddings], replace(unlisted, format="embeddings"))
     if len(reading.parts[0].systems) > 1:
         raise InputError(
             "this takes one system's embeddings",
@@ -74,9 +81,47 @@ def read_embedded(embeddings: Source, options: InputOptions) -> Reading:
 def _named(inputs: Sequence[Source]) -> tuple[Sequence[Source], list[str] | None]:
     """Splits a dict of whole inputs into those and their names. A dict of columns is one table."""
     named = inputs[0] if len(inputs) == 1 and isinstance(inputs[0], Mapping) else {}
-    if named and all(map(is_whole_source, named.values())):
+    of_one_face = all(getattr(each, "shape", ())[:1] == (1,) for each in named.values())
+    if not of_one_face and all(map(is_whole_source, named.values())):
         return list(named.values()), [spelled(str(name)) for name in named]
     return inputs, None
+
+
+def _if_interleaved(
+    inputs: Sequence[Source], options: InputOptions
+) -> tuple[Sequence[Source], InputOptions, bool]:
+    """Tells whether these are bare vectors beside bare labels. A pipe that is read comes back as a file."""
+    (pairs,) = several(options.pairs)
+    if is_pipe(pairs):
+        options = replace(options, pairs=(pairs := as_file(pairs, options.encoding)))
+    if bare_labels(open_list(pairs, options)) is None:
+        return inputs, options, False
+    inputs = [as_file(source, options.encoding) if is_pipe(source) else source for source in inputs]
+    try:
+        stream = open_cells(inputs[0], "table", options.encoding)
+    except InputError as error:
+        if error.code != "no-faces":
+            raise
+        return inputs, options, True
+    return inputs, options, not stream.headed and stream.head.frame.width > WIDEST_LIST
+
+
+def is_pipe(source: Source) -> bool:
+    """Tells whether a source can be read only once."""
+    return is_path(source) and (str(source) == "-" or Path(source).is_fifo())
+
+
+def _check_pair_options(reading: Reading, options: InputOptions) -> None:
+    """Refuses the options about pairs and labels that this input has no use for."""
+    if options.allow_missing and (options.pairs is None or not isinstance(reading.parts[0], EmbeddedFaces)):
+        problem = "--allow-missing is for embeddings with --pairs"
+    elif (options.genuine_label or options.impostor_label) and not any(
+        file.note("labels-named") is not None for file in reading.files
+    ):
+        problem = "--genuine-label and --impostor-label need a column of labels, and this input has none"
+    else:
+        return
+    raise InputError(problem, "Leave it out.", code="conflicting-options")
 
 
 def _opened(source: Source, options: InputOptions) -> Stream:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from evenface.core.arrays import Bools, Floats
+from evenface.core.arrays import Bools
 from evenface.core.data import MISSING, EmbeddedFaces, Embeddings, Faces, Labels, Pairs, Reading
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
@@ -16,10 +16,11 @@ from evenface.core.provenance import InputFile
 from evenface.options.inputs import InputOptions
 from evenface.options.types import Source, is_path, several
 from evenface.read.codes import concatenate, cross, in_several, relabel
-from evenface.read.embeddings.combined import check_order
+from evenface.read.embeddings import interleaved
 from evenface.read.embeddings.faces import faces_of, faces_table, kept_faces, pair_folds, with_roles
 from evenface.read.embeddings.left_out import pairs_left
-from evenface.read.embeddings.vectors import as_stored, read_embeddings
+from evenface.read.embeddings.missing import with_missing_faces
+from evenface.read.embeddings.vectors import StoredVectors, open_vectors
 from evenface.read.groups import crossed
 from evenface.read.pairs.joining import unique_names
 from evenface.read.pairs.lists import PairFile, read_pair_list
@@ -36,58 +37,78 @@ def read_faces_and_vectors(
     inputs: Sequence[Source], options: InputOptions, people: PeopleTable | None, findings: list[Finding]
 ) -> Reading:
     """Reads each input as one system's embeddings of the same faces."""
-
-    faces, systems, files, lists = _read_rows(inputs, options, people, findings)
+    lists = [read_pair_list(source, options, findings) for source in several(options.pairs)]
+    of_lists = {condition for listed in lists for condition in listed.conditions}
+    options = replace(options, where=tuple(each for each in options.where if each not in of_lists))
+    nameless = interleaved.is_nameless(inputs, lists, options)
+    opened = [
+        _Input(source, open_vectors(source, options))
+        if nameless
+        else _Input.read(source, options, people, findings)
+        for source in inputs
+    ]
+    faces, systems, files, lists = _read_rows(opened, lists, options, people, findings)
+    if nameless:
+        faces = interleaved.nameless_faces(systems[0].vectors, lists[0])
     if options.templates is not None:
         from evenface.read.embeddings.templates import pool_templates  # SciPy is slow to import
 
-        faces, systems, record = pool_templates(options, faces, systems, lists, findings)
+        # Vectors that were put in the order of the faces table have left that of their own names.
+        moved = [file.note("joined-by-name") for file in files]
+        names = [None if was else each.stored.names for each, was in zip(opened, moved, strict=False)]
+        faces, systems, record = pool_templates(options, faces, systems, names, lists, findings)
         files.append(record)
     assert faces is not None  # the options were checked
+    if options.allow_missing:
+        lists, faces, systems = with_missing_faces(lists, faces, systems, findings)
 
-    parts = [_resolved(listed, faces, findings) for listed in lists]
+    parts = [_resolved(listed, faces, findings, nameless=nameless) for listed in lists]
     files += [listed.origin.record("pairs", len(listed.rows)) for listed in lists]
     if options.group_by_file:
         names = unique_names([listed.origin.stem for listed in lists], several(options.pairs))
         faces = _grouped_by_list(faces, parts, lists, names)
     pairs = _joined(parts, faces, lists[0].origin.label, findings) if parts else None
+    if pairs and nameless:  # so that a gate allows for the people whom the pairs may share
+        pairs = replace(pairs, person=None)
     attribute = "/".join(faces.attributes) or None
     return Reading((EmbeddedFaces(faces, systems, pairs),), tuple(files), (), attribute)
 
 
 def _read_rows(
-    inputs: Sequence[Source], options: InputOptions, people: PeopleTable | None, findings: list[Finding]
+    opened: Sequence["_Input"],
+    lists: list[PairFile],
+    options: InputOptions,
+    people: PeopleTable | None,
+    findings: list[Finding],
 ) -> tuple[Faces | None, tuple[Embeddings, ...], list[InputFile], list[PairFile]]:
     """Reads the faces, their vectors and the listed pairs, as far as --where keeps them.
 
-    Beside --templates there may be no faces table.
+    Beside --templates or interleaved pairs there may be no faces table.
     """
-    opened = [_Input.read(source, options, people, findings) for source in inputs]
-    names = unique_names([each.embeddings.name for each in opened], [each.source for each in opened])
-    files = [each.file for each in opened]
-    own = next((each for each in opened if each.is_faces), None)
+    names = unique_names([each.stored.origin.stem for each in opened], [each.source for each in opened])
+    own = next((each for each in opened if each.table), None)
     table, kept = (own.table, own.kept) if own else (None, None)
     if table is None and options.faces is not None:
-        table = faces_table(options.faces, options, files[0].rows)
+        table = faces_table(options.faces, options, len(opened[0].stored.vectors))
         kept = kept_faces(table, options, people, findings)
-    lists = [read_pair_list(source, options, findings) for source in several(options.pairs)]
-    faces = None
+    for each in opened:
+        interleaved.check_count(
+            lists, len(each.stored.vectors if each.kept is None else each.kept), each.stored.origin.name
+        )
+    faces, records = None, []
+    systems = [each.stored.embeddings() for each in opened]
     if table is not None:
         linkable = lists and options.templates is None
         linked = partial(_linked_people, lists, table, kept, options, findings) if linkable else None
         faces, record = faces_of(table, kept, options, people, findings, linked)
         lists = pairs_left(lists, faces, table, kept, options, findings)
-        for each in opened:
-            _check_length(each, record, len(faces))
-            if each.table is not None and each is not own:
-                its_rows = only(each.table, each.kept if each.is_faces else kept)
-                check_order(its_rows, only(table, kept), exactly=each.is_faces)
-        files.append(record)
-    systems = tuple(
-        Embeddings(name, each.vectors(kept), each.embeddings.marks)
-        for name, each in zip(names, opened, strict=True)
-    )
-    return faces, systems, files, lists
+        systems = [
+            system if each is own else each.joined(table, kept, record)
+            for each, system in zip(opened, systems, strict=True)
+        ]
+        records = [record]
+    named = tuple(replace(system, name=name) for name, system in zip(names, systems, strict=True))
+    return faces, named, [*(each.record() for each in opened), *records], lists
 
 
 def _linked_people(
@@ -102,21 +123,18 @@ def _linked_people(
     from evenface.read.embeddings.linked import people_from_pairs  # SciPy is slow to import
 
     left = pairs_left(lists, Faces(person=face, face=face), table, kept, options, findings)
+    if left[0].interleaved is not None:
+        return interleaved.linked_people(face, left[0], findings)
     return people_from_pairs(face, left, findings)
 
 
 @dataclass(frozen=True, eq=False)
 class _Input:
-    """One system's embeddings, and the `table` that holds them, if any.
-
-    Where that table `is_faces`, the faces table too, `embeddings` has only the rows that are `kept`.
-    """
+    """One system's vectors. If their `table` is the faces table too, they are only its `kept` rows."""
 
     source: Source
-    embeddings: Embeddings
-    file: InputFile
-    table: Stream | None
-    is_faces: bool = False
+    stored: StoredVectors
+    table: Stream | None = None
     kept: Bools | None = None
 
     @classmethod
@@ -126,23 +144,25 @@ class _Input:
         """Reads one input, which is its own faces table unless another is given."""
         has_other_table = options.faces is not None or options.templates is not None
         if has_other_table and not _same(source, options.faces):
-            stored = as_stored(source, options)
-            return cls(
-                source, *read_embeddings(stored, options), stored if isinstance(stored, Stream) else None
-            )
+            return cls(source, open_vectors(source, options))
         table = mapped(open_table(source, "embeddings", options.encoding), options)
         kept = kept_faces(table, options, people, findings)
-        embeddings, file = read_embeddings(only(table, kept), options, own_faces=True)
-        if kept is not None:
-            file = replace(file, rows=len(kept))
         path = table.origin.label if isinstance(table.origin, File) else source
-        return cls(path, embeddings, file, table, is_faces=True, kept=kept)
+        return cls(path, open_vectors(only(table, kept), options, own_faces=True), table, kept)
 
-    def vectors(self, kept: Bools | None) -> Floats:
-        """Gives the vectors of the rows of the faces table that are kept."""
-        if kept is None or self.is_faces:
-            return self.embeddings.vectors
-        return self.embeddings.vectors[kept]
+    def joined(self, faces: Stream, kept: Bools | None, record: InputFile) -> Embeddings:
+        """Gives the vectors of the rows of the faces table that are kept, in their order."""
+        if self.table:
+            embeddings = self.stored.embeddings(only(faces, kept), exactly=True)
+            _check_length(self.stored, record, record.rows if kept is None else int(kept.sum()))
+            return embeddings
+        embeddings = self.stored.embeddings(faces)
+        _check_length(self.stored, record, record.rows)
+        return embeddings if kept is None else replace(embeddings, vectors=embeddings.vectors[kept])
+
+    def record(self) -> InputFile:
+        record = self.stored.record()
+        return record if self.kept is None else replace(record, rows=len(self.kept))
 
 
 def _same(one: Source, other: Source) -> bool:
@@ -151,10 +171,9 @@ def _same(one: Source, other: Source) -> bool:
     return one is other
 
 
-def _check_length(system: _Input, faces: InputFile, kept: int) -> None:
+def _check_length(system: StoredVectors, faces: InputFile, rows: int) -> None:
     """Refuses embeddings that are not as many as the faces, and says what they may be instead."""
-    count, dimensions = system.embeddings.vectors.shape
-    rows = kept if system.is_faces else faces.rows
+    count, dimensions = system.vectors.shape
     if count == rows:
         return
     remedy = "Give one row for each embedding, in the same order; a face that was not found is all NaN."
@@ -162,19 +181,20 @@ def _check_length(system: _Input, faces: InputFile, kept: int) -> None:
         remedy = "The matrix seems transposed: save one row a face."
     elif count + dimensions == rows:
         remedy += " If these are scores of probes against references, give --format matrix."
-    problem = f"it has {rows:,} rows, but {system.file.name} has {count:,} embeddings"
+    problem = f"it has {rows:,} rows, but {system.origin.name} has {count:,} embeddings"
     raise InputError(
         problem, remedy, file=faces.name, code="row-count", rows=rows, embeddings=count, dimensions=dimensions
     )
 
 
-def _resolved(listed: PairFile, faces: Faces, findings: list[Finding]) -> Pairs:
+def _resolved(listed: PairFile, faces: Faces, findings: list[Finding], *, nameless: bool) -> Pairs:
     """Finds a list's faces in the faces table. Without labels, a pair is genuine if it is of one person."""
     rows = face_rows(listed, faces, findings)
     person = faces.person.take(rows)
     genuine = person.codes[:, 0] == person.codes[:, 1] if listed.genuine is None else listed.genuine
     pairs = Pairs(genuine, person, fold=listed.fold, face_rows=rows, rows=listed.rows)
-    refuse_contradictions(pairs, listed.origin.label, None)
+    if not nameless:
+        refuse_contradictions(pairs, listed.origin.label, None)
     return pairs
 
 

@@ -32,9 +32,14 @@ def pairs_left(
     """
     if kept is None or kept.all() or not lists:
         return lists
-    everyone, left = _with_the_rest(faces, table, kept, options), []
+    left = []
+    if lists[0].placed is None:  # an interleaved list is the only one
+        everyone = _with_the_rest(faces, table, kept, options)
     for listed in lists:
-        stays: Bools = face_rows(listed, everyone, findings).max(axis=1) < len(faces)
+        if listed.placed is None:
+            stays: Bools = face_rows(listed, everyone, findings).max(axis=1) < len(faces)
+        else:
+            stays = kept[listed.placed].all(axis=1)
         if not stays.any():
             raise listed.origin.error(
                 "--where leaves none of its pairs", "Loosen it, or leave out this list.", code="no-rows-left"
@@ -48,6 +53,7 @@ def pairs_left(
                 rows=listed.rows[stays],
                 face=compact(listed.face.take(stays)),
                 genuine=None if listed.genuine is None else listed.genuine[stays],
+                placed=None if listed.placed is None else (np.cumsum(kept) - 1)[listed.placed[stays]],
                 fold=listed.fold and compact(listed.fold.take(stays)),
             )
         )

@@ -27,10 +27,12 @@ def people_from_pairs(
         rows = face_rows(listed, Faces(person=face, face=face), findings)
         listed_rows.append(rows)
         links.append(_namesakes(listed, rows) if listed.numbered else rows[listed.genuine])
-    first, second = np.concatenate(links).T
+    linked = np.concatenate(links)
+    first, second = linked[linked.min(axis=1) >= 0].T  # a photo that is missing links nothing
     graph = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(len(face.codes),) * 2)
     count, component = connected_components(graph, directed=False)
-    in_pairs = len(np.unique(component[np.concatenate(listed_rows)]))
+    rows = np.concatenate(listed_rows)
+    in_pairs = len(np.unique(component[rows[rows >= 0]]))
     findings.append(people_linked_by_genuine_pairs(people=in_pairs, templates=templates))
     return relabel(component, [f"person {number + 1}" for number in range(count)])
 
@@ -38,5 +40,6 @@ def people_from_pairs(
 def _namesakes(listed: PairFile, rows: Ints) -> Ints:
     """Links each listed face to the first that has the same person's name."""
     owner = relabel(listed.face.codes, [name.rpartition("/")[0] for name in listed.face.names]).codes.ravel()
+    owner, found = owner[rows.ravel() >= 0], rows[rows >= 0]
     _, first, which = np.unique(owner, return_index=True, return_inverse=True)
-    return np.stack([rows.ravel(), rows.ravel()[first[which]]], axis=1)
+    return np.stack([found, found[first[which]]], axis=1)

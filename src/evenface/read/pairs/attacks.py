@@ -81,7 +81,7 @@ class AttackRows:
         Cells that those must have may be blank here, since a mask or a print is nobody.
         """
         unchecked = replace(columns, label=None, person=None, fold=None)
-        read = read_pair_rows(self.stream, unchecked, options.no_score)
+        read = read_pair_rows(self.stream, unchecked, options)
         person = None
         if person_in_path is not None and read.face is not None:
             person = people_by_pattern(read.face, person_in_path)
@@ -100,7 +100,7 @@ class AttackRows:
             else:
                 assert people is not None
                 cells = people.cells(people.table.column(name).name)
-                values = _of_people(people, cells, person, len(read.rows))
+                values = _of_people(people, cells, person, read.face, len(read.rows))
             if (values.codes != MISSING).any():
                 values = attributes.tidy(name, values, cells, None, [])
             sides = _reference_first(values, probe_first)
@@ -146,8 +146,12 @@ def _reference_first(labels: Labels, probe_first: Bools) -> Labels:
     return replace(labels, codes=np.where(codes == MISSING, codes[:, ::-1], codes))
 
 
-def _of_people(people: PeopleTable, cells: Cells, person: Labels | None, rows: int) -> Labels:
+def _of_people(
+    people: PeopleTable, cells: Cells, person: Labels | None, face: Labels | None, rows: int
+) -> Labels:
     """Looks up a column of the table of people, which may lack any or all of these."""
+    if face is not None and people.is_by_photo(cells.column):
+        return people.of_photos(cells.column, face)
     codes: Ints = np.full((rows, 2), MISSING)
     if person is not None:
         values = people.look_up(cells.column)(pl.Series(person.names, dtype=pl.String))
@@ -178,7 +182,7 @@ def read_without_attacks(
     def read(label: str | None) -> tuple[Stream, PairRows, AttackRows | None]:
         found: list[Finding] = []
         of_pairs, of_attacks = _split(stream, columns, label, unselected, options, found)
-        rows = read_pair_rows(of_pairs, columns, options.no_score)
+        rows = read_pair_rows(of_pairs, columns, options)
         findings.extend(found)
         return of_pairs, rows, of_attacks
 

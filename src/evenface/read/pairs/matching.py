@@ -15,12 +15,17 @@ from evenface.read.codes import look_up
 from evenface.read.pairs.lists import PairFile
 from evenface.read.values import shown
 
-_EXTENSION = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|heic|p[gp]m|jp2|gif|wav|m4a|flac|npy)$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?i)(\.(jpe?g|png|bmp|tiff?|webp|heic|avif|p[gp]m|jp2|gif|wav|m4a|flac|npy))+$")
 Finder = Callable[[str], Sequence[int]]  # gives the rows that a name fits
 
 
 def face_rows(listed: PairFile, faces: Faces, findings: list[Finding]) -> Ints:
-    """Finds each listed pair's two rows of `faces`. A name must fit exactly one face."""
+    """Finds each listed pair's two rows of `faces`. A name must fit exactly one face.
+
+    Where the list `may_lack` faces, a name that fits none gives MISSING.
+    """
+    if listed.placed is not None:
+        return listed.placed
     names = None if faces.face is None else names_of(faces.face)
     if listed.numbered and names is None:
         findings.append(photo_numbers_taken_for_rows())
@@ -36,8 +41,12 @@ def face_rows(listed: PairFile, faces: Faces, findings: list[Finding]) -> Ints:
     fits = [find(name) for name in listed.face.names]
     fits = [rows if len(rows) < 2 else _narrowed(rows, listed, names, faces) for rows in fits]
     rows = look_up(only_fits(fits), listed.face.codes)
-    if rows.min() < 0:
-        raise _not_placed(listed, fits, *divmod(int(rows.argmin()), 2))
+    # Without names, a missing photo would shift the numbers of the person's others.
+    can_lack = names is not None and rows.min(axis=1).max() >= 0
+    allowed = np.array([not each and can_lack and listed.may_lack for each in fits])
+    if (wrong := (rows < 0) & ~allowed[listed.face.codes]).any():
+        error = _not_placed(listed, fits, *divmod(int(wrong.argmax()), 2))
+        raise error._suggesting("--allow-missing") if can_lack and max(map(len, fits)) == 1 else error
     return rows
 
 
@@ -57,9 +66,7 @@ def _not_placed(listed: PairFile, fits: Sequence[Sequence[int]], index: int, sid
         remedy = "Give every face a name of its own, such as its whole path."
     else:
         code, problem = "unknown-face", f"{what} is not in the faces table"
-        remedy = (
-            "Name faces alike in both. Keep a face that was not found, with a row of NaN as its embedding."
-        )
+        remedy = "Name faces alike in both. If some photos were not embedded, give --allow-missing."
     unplaced = sum(len(each) != 1 for each in fits)
     problem += f" ({unplaced:,} of the {len(fits):,} listed faces cannot be placed)"
     return listed.origin.error(problem, remedy, int(listed.rows[index]), code=code, face=name)
@@ -77,22 +84,31 @@ def _parts(name: str) -> tuple[str, ...]:
     )
 
 
+def _loose_parts(name: str) -> tuple[str, ...]:
+    """Splits a path without its case, or the zeros that a spreadsheet drops from the front of a number."""
+    return tuple(re.sub(r"^0+(?=\d+$)", "", part) for part in _parts(name.casefold()))
+
+
 def find_by_path(names: Sequence[str]) -> Finder:
-    """Finds a name as it is written, or else whatever its extension, its slashes and its leading folders."""
+    """Finds a name as it is written, or else whatever its extension, slashes, leading folders and case."""
     exact: dict[str, list[int]] = defaultdict(list)
     for row, name in enumerate(names):
         exact[name].append(row)
+    by_parts, loosely = _find_by_parts(names, _parts), _find_by_parts(names, _loose_parts)
+    return lambda name: (exact.get(name) or by_parts(name) or loosely(name)) if name else ()
+
+
+def _find_by_parts(names: Sequence[str], split: Callable[[str], tuple[str, ...]]) -> Finder:
+    """Finds the paths that have a name's parts, or else end in them, or else are their end."""
     # These are filled only when a name is not found as it is written.
     by_path: dict[tuple[str, ...], list[int]] = defaultdict(list)
     by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
 
     def find(name: str) -> Sequence[int]:
-        if name in exact:
-            return exact[name]
-        if not (parts := _parts(name)):
+        if not (parts := split(name)):
             return ()
         if not by_path:
-            for row, path in enumerate(map(_parts, names)):
+            for row, path in enumerate(map(split, names)):
                 by_path[path].append(row)
                 for ending in _endings(path):
                     by_ending[ending].append(row)
