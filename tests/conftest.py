@@ -76,7 +76,7 @@ def data():
 
 
 def _checked(done, code):
-    assert done.returncode == code, done.stderr
+    assert code in (None, done.returncode), done.stderr
     assert "Traceback" not in done.stderr
     return done
 

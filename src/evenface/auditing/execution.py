@@ -103,6 +103,8 @@ def _stored(options: AuditOptions, reading: Reading, part: EmbeddedFaces) -> lis
     rows = [file.rows for file in reading.files if file.role == "embeddings"]
     if options.templates is not None or rows != [len(part.faces)] * len(options.inputs):
         return []
+    if any(file.note("joined-by-name") for file in reading.files):
+        return []
     if not all(is_path(source) and str(source) != "-" for source in options.inputs):
         return []
     return [Path(source).absolute() for source in options.inputs]

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import DTypeLike
 
 from evenface.core.arrays import Floats
+from evenface.core.data import Embeddings
 from evenface.core.estimates import Finding
 from evenface.core.fitted_people import Mark
 from evenface.core.outputs import Outputs, one_file
@@ -18,10 +19,13 @@ from evenface.core.progress import progress
 from evenface.core.provenance import InputFile
 from evenface.mitigate.files import open_mitigation
 from evenface.mitigate.mitigation import Mitigation
+from evenface.options.inputs import InputOptions
 from evenface.options.mitigation import ApplyOptions
 from evenface.options.types import is_path
+from evenface.read.embeddings.faces import faces_table
 from evenface.read.embeddings.marks import marks_bytes, with_marks
-from evenface.read.embeddings.vectors import open_embeddings
+from evenface.read.embeddings.vectors import open_vectors
+from evenface.read.names import needs_a_table
 from evenface.render.result import Result
 
 _FILE_NAME = "mitigated.npy"
@@ -111,7 +115,7 @@ def apply(options: ApplyOptions) -> ApplyResult:
     fitted, source = open_mitigation(options.mitigation)
     fitted.check_maps_vectors(source.name)
     embeddings = options.embeddings
-    opened = open_embeddings(embeddings, options.encoding)
+    opened = _in_order(options)
     findings = fitted.check_encoder(opened, embeddings if is_path(embeddings) else None)
     vectors, marks = opened.vectors, (*opened.marks, Mark(fitted.method, fitted.people))
 
@@ -123,6 +127,7 @@ def apply(options: ApplyOptions) -> ApplyResult:
         # An earlier result's vectors may be mapped from a file, which is then an input too.
         inputs = (
             options.mitigation,
+            options.faces,
             embeddings.vectors if isinstance(embeddings, ApplyResult) else embeddings,
         )
         mapped = None
@@ -140,6 +145,21 @@ def apply(options: ApplyOptions) -> ApplyResult:
         _written=None if out is None else out.resolve(),
         _marks=marks,
     )
+
+
+def _in_order(options: ApplyOptions) -> Embeddings:
+    """Reads the vectors in the order that they are written in, which is all that then says whose they are."""
+    reading = InputOptions(encoding=options.encoding)
+    stored = open_vectors(options.embeddings, reading)
+    if options.faces is not None:
+        return stored.embeddings(faces_table(options.faces, reading, len(stored.vectors)))
+    if stored.is_unordered or (options.out is not None and stored.names and needs_a_table(stored.names)):
+        raise stored.origin.error(
+            "only their names say whose these vectors are, and the output has none",
+            "Add --faces TABLE, to write them in its order.",
+            code="no-faces",
+        )
+    return stored.embeddings()
 
 
 def _nan_rows(mapped: Floats) -> int:

@@ -211,6 +211,9 @@ class FittedOptions(Options):
 class ApplyOptions(EmbeddingOptions, FittedOptions):
     """The options of `apply`."""
 
+    faces: Data | None = option(
+        None, "TABLE", "Write vectors that carry their faces' names in the order of this table's rows."
+    )
     out: File | None = out_option(
         "OUT.npy", "The file to write. The vectors are streamed there, and need not fit in memory."
     )

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import msgspec
 
-from evenface.core.arrays import Floats
+from evenface.core.data import Embeddings
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
-from evenface.core.provenance import Component
+from evenface.core.provenance import Component, InputFile
 from evenface.options.types import Source, is_path
 from evenface.photos.catalogue import AURAFACE, SFACE
 from evenface.photos.embed import EmbedResult
 from evenface.photos.result import ModelFile
-from evenface.read.tables import InputTable, read_table
+from evenface.read.embeddings.vectors import read_embeddings
+from evenface.read.names import with_faces_index
+from evenface.read.tables import InputTable, open_table, tidied, whole
 
 _SHORT_NAMES = {SFACE.file: "sface", AURAFACE.file: "arcface"}
 
@@ -35,13 +37,17 @@ def vectors_and_faces(source: Source, faces: Source | None) -> tuple[Source, Sou
     return source, faces
 
 
-def table_for(vectors: Floats, faces: Source, encoding: str | None) -> InputTable:
-    """Reads a faces table, and checks that it has a row for each vector."""
-    table = read_table(faces, "faces", encoding)
-    if len(table) != len(vectors):
-        problem = f"it has {len(table):,} rows, but there are {len(vectors):,} faces"
+def read_with_table(
+    vectors: Source, faces: Source, encoding: str | None
+) -> tuple[Embeddings, InputFile, InputTable]:
+    """Reads embeddings in the order of their faces table, the record of their file, and that table."""
+    stream = open_table(with_faces_index(faces), "faces", encoding)
+    embeddings, file = read_embeddings(vectors, encoding, stream)
+    table = tidied(whole(stream))
+    if len(table) != file.rows:
+        problem = f"it has {len(table):,} rows, but there are {file.rows:,} faces"
         raise table.origin.error(problem, "Give one row for each, in the same order.")
-    return table
+    return embeddings, file, table
 
 
 class EmbedRecord(msgspec.Struct):

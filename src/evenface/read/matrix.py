@@ -1,37 +1,41 @@
 """Reads a matrix of scores, face by face, as a list of pairs."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from evenface.core.arrays import Bools, Floats, Ints
-from evenface.core.data import EmbeddedFaces, Faces, ScoredPairs, Scores
+from evenface.core.data import EmbeddedFaces, ScoredPairs, Scores
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.options.inputs import InputOptions
 from evenface.options.types import Source
-from evenface.read import headers
 from evenface.read.embeddings.faces import faces_of, faces_table, kept_faces, pair_folds, with_roles
-from evenface.read.formats.arrays import SCORE_ARRAYS, open_array
-from evenface.read.limits import MAX_MATRIX_CELLS
-from evenface.read.pairs.matching import find_by_path, names_of
+from evenface.read.matrix_files import Side, StoredMatrix, check_size, open_matrix
+from evenface.read.names import (
+    best_fit,
+    counts_from,
+    face_column,
+    naming_part,
+    numbers_or_names,
+    refuse_missing,
+    rows_named,
+)
 from evenface.read.pairs.scored import ScoredFile
 from evenface.read.people import PeopleTable
 from evenface.read.selection import plain
-from evenface.read.sources import File, InputSource, as_file
-from evenface.read.table import Stream, row_numbers, stream_of
-from evenface.read.tables import container, open_table, whole
-from evenface.read.values import Numbers, as_text, mostly_numbers, shown, tidy_text
+from evenface.read.sources import InputSource
+from evenface.read.table import InputTable, Stream, row_numbers, stream_of
+from evenface.read.tables import whole
 
 _GIVE = (
     "Give one row for each face; for probes against references, list the rows' faces and then the columns'."
 )
-Axes = tuple[Sequence[str], Sequence[str]]  # the names of the rows' faces, and of the columns'
 
 # Square embeddings are taken for scores by their first rows and columns, of which there must be a few.
 _CORNER, _FEWEST_FACES = 256, 4
+_FEWEST_SHUFFLED = 10  # with fewer, embeddings too often peak in a different column each
 _BEST_WITH_ITSELF = 0.9  # in scores, more than this share of the faces score best with themselves
 
 
@@ -39,22 +43,27 @@ def read_matrix(
     source: Source, options: InputOptions, people: PeopleTable | None, findings: list[Finding]
 ) -> ScoredFile:
     """Reads one system's matrix. Without `options.faces`, the matrix must name its faces."""
-    values, axes, origin = _open(source, options)
+    matrix = open_matrix(source, options)
+    values, origin = matrix.values, matrix.origin
     height, width = values.shape
-    table = _named_faces(axes, options, origin) if options.faces is None else options.faces
+    table = _named_faces(matrix, options) if options.faces is None else options.faces
     table = faces_table(table, options, height if height == width else height + width)
     kept = kept_faces(table, options, people, findings)
     faces, record = faces_of(table, None, options, people, findings)
 
     # `down` and `across` have the row in the faces table of each row and each column of the matrix.
-    if axes:
-        down, across = _placed_by_name(axes, faces, origin)
-    else:
-        down, across = _placed_in_order(values.shape, table, len(faces), origin)
+    named = _placed_by_name(matrix, table, kept)
+    down, across = named or _placed_in_order(values.shape, table, len(faces), origin)
+    if named:  # in the table's order, so that two systems' matrices list the same pairs
+        values, down, across = (
+            values[np.ix_(down.argsort(), across.argsort())],
+            np.sort(down),
+            np.sort(across),
+        )
     if not np.isin(down, across).any():
         origin.note("rows-against-columns")
         cells = np.ones(values.shape, bool)
-    elif axes:
+    elif named:
         values, given, down = _squared(values, down, across, origin)
         across, cells = down, _cells_of_a_square(values, given, origin)
     else:
@@ -79,96 +88,61 @@ def read_matrix(
     return ScoredFile(part, origin.stem, files, "/".join(faces.attributes) or None)
 
 
-def _named_faces(axes: Axes | None, options: InputOptions, origin: InputSource) -> Stream:
+def _named_faces(matrix: StoredMatrix, options: InputOptions) -> Stream:
     """Makes a faces table of the names along the matrix's sides, for --person-from to search."""
-    if axes is None or options.person_from is None:
+    names = sorted({*(matrix.down or ()), *(matrix.across or ())})
+    if not names or matrix.is_counted or options.person_from is None:
         remedy = "Add --faces TABLE; or name its rows and columns, and give --person-from."
-        raise origin.error("the matrix does not say whose faces it compares", remedy, code="no-faces")
-    names = pl.DataFrame({"face": list(dict.fromkeys([*axes[0], *axes[1]]))})
-    return stream_of(names, row_numbers(len(names)), origin)
+        raise matrix.origin.error("the matrix does not say whose faces it compares", remedy, code="no-faces")
+    return stream_of(pl.DataFrame({"face": names}), row_numbers(len(names)), matrix.origin)
 
 
-def _open(source: Source, options: InputOptions) -> tuple[Floats, Axes | None, InputSource]:
-    """Gives the scores, and the names along the two sides if the matrix has any."""
-    source = as_file(source, options.encoding)
-    if isinstance(source, File) and container(source) in SCORE_ARRAYS:
-        return _from_array(source, options.no_score), None, source
-    stream = open_table(source, "matrix", options.encoding, keeps_blanks=True)
-    return *_from_table(stream, options.no_score), stream.origin
+def _placed_by_name(matrix: StoredMatrix, table: Stream, kept: Bools | None) -> tuple[Ints, Ints] | None:
+    """Finds the row of the faces table that each row and each column names, or None if they name none.
+
+    A square that names only one side has the same faces along the other.
+    """
+    origin, (height, width) = matrix.origin, matrix.values.shape
+    faces = naming_part(table) if matrix.down or matrix.across else None
+    sides = [_side_by_name(names, matrix, faces) for names in (matrix.down, matrix.across)]
+    known = [side for side in sides if side]
+    if not known:
+        return None
+    if len(known) == 1 and height != width:
+        problem = f"it names the faces of its {'rows' if sides[0] else 'columns'} only"
+        raise origin.error(problem, "Name those of both sides, or of neither.", code="no-face-names")
+    assert faces is not None
+    (down, column), (across, _) = known[0], known[-1]
+    present = np.isin(np.arange(len(faces)), [*down, *across])
+    refuse_missing(present if kept is None else present | ~kept, column, origin.name, faces)
+    origin.note("joined-by-name", file=table.origin.name)
+    return down, across
 
 
-def _from_array(file: File, no_score: Sequence[str]) -> Floats:
-    """Reads a matrix as floats, with NaN for the values that --no-score names."""
-    values = open_array(file, container(file))
-    if values.ndim != 2 or values.dtype.kind not in "fiu":
-        problem = f"an array of {values.dtype} with shape {values.shape} is no matrix of scores"
-        raise file.error(problem, "Save numbers, with a row and a column for each face.", code="not-a-matrix")
-    _check_size(values.size, file)
-    values = values.astype(np.result_type(values.dtype, np.float32))
-    failures = pl.Series(no_score, dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-    values[np.isin(values, failures.astype(values.dtype))] = np.nan
-    return values
+def _side_by_name(
+    names: Side, matrix: StoredMatrix, faces: InputTable | None
+) -> tuple[Ints, pl.Series] | None:
+    """Gives one side's rows of the faces table, and the column there that has its names.
 
-
-def _from_table(stream: Stream, no_score: Sequence[str]) -> tuple[Floats, Axes | None]:
-    """Reads a table of scores, whose header and first column may name the faces."""
-    columns = stream.head.frame.columns
-    if stream.headed and len(columns) > 1 and headers.is_unnamed(columns[-1]):
-        columns = columns[:-1]  # each line ends in a separator
-    first, *rest = columns
-    named = stream.headed and (headers.is_unnamed(first) or not mostly_numbers(stream.head.frame[first]))
-    readers = [
-        Numbers(name, stream.separator, no_score, finite=False) for name in (rest if named else columns)
-    ]
-    blocks, down, cells = [], [], 0
-    for batch in stream.batches(columns):
-        cells += len(batch) * len(columns)
-        _check_size(cells, stream.origin)
-        blocks.append(np.stack([reader.read(batch) for reader in readers], axis=1))
-        if named:
-            down += tidy_text(as_text(batch.frame[first])).fill_null("").to_list()
-    values, across = np.concatenate(blocks), [name.partition("\0")[0].strip() for name in rest]
-    # pandas numbers the rows and columns of a frame that has no names.
-    if not named or all(axis == list(map(str, range(len(axis)))) for axis in (down, across)):
-        return values, None
-    row_names = np.array(down)
-    filled = (row_names != "") | ~np.isnan(values).all(axis=1)
-    return values[filled], (row_names[filled].tolist(), across)
-
-
-def _check_size(cells: int, origin: InputSource) -> None:
-    if cells > MAX_MATRIX_CELLS:
-        problem = f"the matrix has more than {MAX_MATRIX_CELLS:,} cells, which is the limit"
-        raise origin.error(
-            problem,
-            "Give the embeddings instead, or a table of some of the pairs.",
-            code="too-large",
-            limit=MAX_MATRIX_CELLS,
-        )
-
-
-def _placed_by_name(axes: Axes, faces: Faces, origin: InputSource) -> tuple[Ints, Ints]:
-    """Finds the face that each row and each column names in the faces table."""
-    if faces.face is None:
+    Numbers that count up are names only if the table has them.
+    """
+    if not names:
+        return None
+    share, column = best_fit(pl.Series(names), faces) if faces else (0, None)
+    if (counts_from(0, names) and share < 1) or (counts_from(1, names) and not share):
+        return None
+    if matrix.is_counted and column is not None:
+        if counts_from(0, column):
+            return None
+        raise numbers_or_names(matrix.origin.label, column.name)
+    if faces and column is None and (face := face_column(faces)):
+        column = faces.frame[face]
+    if faces is None or column is None:
         remedy = "Add that column, or give --person-from and no --faces."
-        raise origin.error(
+        raise matrix.origin.error(
             "it names faces, but the faces table has no column 'face'", remedy, code="no-face-names"
         )
-    find, placed = find_by_path(names_of(faces.face)), []
-    for axis in axes:
-        rows = [find(name) for name in axis]
-        for name, each in zip(axis, rows, strict=True):
-            if len(each) != 1:
-                problem = f"{shown(name)} fits {len(each)} rows of the faces table"
-                raise origin.error(
-                    problem, "Name faces alike in both, each with a name of its own.", code="unknown-face"
-                )
-        placed.append(np.array(rows)[:, 0])
-        if len(np.unique(placed[-1])) < len(axis):
-            raise origin.error(
-                "a face has two rows or two columns", "Give each a name of its own.", code="bad-face-name"
-            )
-    return placed[0], placed[1]
+    return rows_named(names, column, matrix.origin.label, faces), column
 
 
 def _placed_in_order(
@@ -202,7 +176,7 @@ def _placed_in_order(
 def _squared(values: Floats, down: Ints, across: Ints, origin: InputSource) -> tuple[Floats, Bools, Ints]:
     """Puts the same faces along both sides, and gives the scores, the given cells and the faces."""
     faces = np.union1d(down, across)
-    _check_size(len(faces) ** 2, origin)
+    check_size(len(faces) ** 2, origin)
     square, given = np.full((len(faces),) * 2, np.nan), np.zeros((len(faces),) * 2, bool)
     cells = np.ix_(faces.searchsorted(down), faces.searchsorted(across))
     square[cells], given[cells] = values, True
@@ -253,6 +227,8 @@ def _looks_like_scores(vectors: Floats) -> bool:
     above, below = corner[upper], corner.T[upper]
     if np.ptp([above, below]) == 0:  # embeddings with one axis for each face
         return False
+    if _looks_like_shuffled_scores(vectors):
+        return True
     highest, lowest = (diagonal >= corner.max(axis=1)).mean(), (diagonal <= corner.min(axis=1)).mean()
     return bool(
         _alike(above, below).all()
@@ -260,3 +236,13 @@ def _looks_like_scores(vectors: Floats) -> bool:
         or max(highest, lowest) > _BEST_WITH_ITSELF
         or np.ptp(diagonal) == 0
     )
+
+
+def _looks_like_shuffled_scores(square: Floats) -> bool:
+    """Tells whether some order of the columns would make a square symmetric, or its diagonal stand out."""
+    rows = np.asarray(square[:_CORNER])
+    if len(rows) < _FEWEST_SHUFFLED or len(np.unique(rows)) <= 2:
+        return False
+    sums = [np.sort(square.sum(axis, dtype=np.float64)) for axis in (0, 1)]
+    distinct = max(len(np.unique(best)) for best in (rows.argmax(axis=1), rows.argmin(axis=1)))
+    return bool(np.allclose(*sums, rtol=1e-4) or distinct > _BEST_WITH_ITSELF * len(rows))

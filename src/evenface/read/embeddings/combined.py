@@ -1,11 +1,10 @@
-"""Recognises one table that holds both people and vectors, and checks that two such tables agree."""
+"""Recognises one table that holds both people and vectors."""
 
 from evenface.read import headers
 from evenface.read.embeddings.vector_columns import LONG, list_columns, numbered_columns
 from evenface.read.sides import sides
 from evenface.read.table import InputTable, Stream
-from evenface.read.tables import tidied, whole
-from evenface.read.values import as_text, label_share, mostly_numbers, shown
+from evenface.read.values import as_text, label_share, mostly_numbers
 
 
 def holds_vectors(stream: Stream) -> bool:
@@ -35,26 +34,3 @@ def _is_matrix(head: InputTable, numbered: list[str]) -> bool:
     """Tells whether a table names the same faces down its side as along its top, as scores do."""
     first = head.frame.to_series(0)
     return first.name not in numbered and not numbered[0].isdigit() and as_text(first).is_in(numbered).all()
-
-
-def check_order(vectors: Stream, faces: Stream, *, exactly: bool) -> None:
-    """Refuses a table of vectors names_faces own people or faces are those of `faces` in another order.
-
-    With `exactly`, both claim to be the faces table, so any difference is refused.
-    """
-    shared = False
-    for names in (headers.PERSON, headers.FACE):
-        one, other = vectors.head.find(*names), faces.head.find(*names)
-        if not (one and other):
-            continue
-        shared, table = True, tidied(whole(vectors, [one]))
-        ours, theirs = table.frame[one], tidied(whole(faces, [other])).frame[other]
-        differs = ours.ne_missing(theirs)
-        if differs.any() and (exactly or ours.sort().equals(theirs.sort())):
-            index = differs.arg_true()[0]
-            problem = f"this is {shown(ours[index])}, where {faces.origin.name} has {shown(theirs[index])}"
-            raise table.error(
-                index, one, problem, "Give both the same faces, in the same order.", code="other-order"
-            )
-    if exactly and not shared:
-        raise vectors.head.lacks(f"column of people like {faces.origin.name}'s", "Name it alike in both.")

@@ -73,7 +73,7 @@ def _one_column(table: InputTable, options: InputOptions) -> Stream:
         role = "face"
     else:
         role = "identity" if are_photos(cells) else "person"
-    if role == "person" and isinstance(table.origin, File):
+    if role == "person":
         _refuse_own_people(table)
     table.origin.note("label-list")
     return stream_of(cells.to_frame(role), table.rows, table.origin)
@@ -82,7 +82,9 @@ def _one_column(table: InputTable, options: InputOptions) -> Stream:
 def _refuse_own_people(table: InputTable) -> None:
     """Refuses a list in which no label recurs, since its lines then name faces, or hold more than a label."""
     labels = tidy_text(as_text(table.frame.to_series())).drop_nulls()
-    if len(labels) > 1 and labels.is_unique().all():
+    # In memory, plain ids such as range(n) are given on purpose, where lines of several cells are not.
+    is_in_doubt = isinstance(table.origin, File) or labels.str.contains(r"[\s,;|]").all()
+    if is_in_doubt and len(labels) > 1 and labels.is_unique().all():
         raise table.origin.error(
             f"no label, such as {shown(labels[0])}, recurs, so each face would be a person of its own",
             "If part of each label is the person, say which with --person-from REGEX. Otherwise give a table "
@@ -95,11 +97,11 @@ def _refuse_own_people(table: InputTable) -> None:
 def _labelled_photos(file: File, count: int | None) -> Stream | None:
     """Reads a list of a photo and a label a line as a faces table, or gives None if the file is not one."""
     start = _text_lines(next(blocks(file, _BLOCK_BYTES)))
-    layouts = list(labelled_photos.layouts(start.filter(start != "").head(HEAD_ROWS)))
+    layouts = list(labelled_photos.layouts(start.filter(start.str.contains(_WORD)).head(HEAD_ROWS)))
     if not layouts:
         return None
     lines = _all_lines(file, count)
-    filled = (lines != "").arg_true()
+    filled = lines.str.contains(_WORD).arg_true()
     for above, pattern in layouts:
         rows = filled.slice(above)
         cells = labelled_photos.split(lines.gather(rows), pattern)

@@ -2,8 +2,9 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ from evenface.read.tables import container, open_table
 _CHUNK_VALUES = 2**21
 _JOIN_IN_MEMORY_BYTES = 2**28
 _NAME = "embeddings"
-_LABELS = ("labels", "label", "y", "names")  # lists that, beside a matrix, may have its people
+_LABELS = ("labels", "label", "y")  # lists that, beside a matrix, may have its people
 _LEAST_SQUARED_LENGTH = 1e-30  # well above where single precision underflows
 
 
@@ -49,8 +50,13 @@ class StoredVectors:
 
     vectors: Floats
     origin: InputSource
-    names: InputTable | None = None
+    read_names: Callable[[], InputTable | None] | None = None
     is_unordered: bool = False
+
+    @cached_property
+    def names(self) -> InputTable | None:
+        """Reads those columns, which costs a pass over a table."""
+        return self.read_names() if self.read_names else None
 
     def embeddings(self, faces: Stream | None = None, *, exactly: bool = False) -> Embeddings:
         """Gives the vectors in the order of a faces table: by name if both have names, else as stored.
@@ -144,7 +150,9 @@ def _read_one(
     source, chosen = _as_stored(source, options), bool(_mapped_column(options))
     if isinstance(source, Stream):
         origin, (values, rows) = source.origin, table_vectors(source, chosen=chosen, own_faces=own_faces)
-        names = _names_in(source, options, vector_columns(source, chosen=chosen, own_faces=own_faces))
+        names = partial(
+            _names_in, source, options, vector_columns(source, chosen=chosen, own_faces=own_faces)
+        )
     elif chosen:
         raise InputError(
             "--map embedding= names a column, but the embeddings are no table",
@@ -158,8 +166,10 @@ def _read_one(
         values = np.atleast_2d(values) if is_shard else values
         if lists := lists or lists_beside(source, kind, values.shape[:1]):
             frame = pl.DataFrame({name: series_of(cells) for name, cells in lists.items()})
+            if "person" not in lists and (labels := [name for name in _LABELS if name in lists]):
+                frame = frame.with_columns(person=frame[labels[0]])
             beside = stream_of(frame, row_numbers(len(frame)), origin)
-            names, values = _names_in(beside, options, ()), blank_where_faceless(values, beside)
+            names, values = partial(_names_in, beside, options, ()), blank_where_faceless(values, beside)
     else:
         try:
             values = np.asarray(source.to_list() if hasattr(source, "to_list") else source)
@@ -295,10 +305,10 @@ def _join_shards(source: Source, paths: Sequence[Path], options: InputOptions) -
         ) from error
     if all(tables):
         frame = pl.concat([table.frame for table in tables if table], how="diagonal")
-        return StoredVectors(vectors, joined, InputTable(frame, row_numbers(len(frame)), joined))
+        return StoredVectors(vectors, joined, lambda: InputTable(frame, row_numbers(len(frame)), joined))
     names = names_of_files(paths, counts, joined)
     if not (face := face_column(names)):
-        return StoredVectors(vectors, joined, names)
+        return StoredVectors(vectors, joined, lambda: names)
     digest.update(names.frame.write_csv().encode())  # a renamed file is another face
     is_numbered = len(set(names.frame[face].str.replace(r"\d+$", ""))) == 1
-    return StoredVectors(vectors, joined, names, is_unordered=not is_numbered)
+    return StoredVectors(vectors, joined, lambda: names, is_unordered=not is_numbered)

@@ -3,7 +3,8 @@
 import io
 import json
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from tokenize import TokenError
 from typing import IO, Any
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from evenface.core.errors import InputError
 from evenface.read.formats.matlab import read_variables
 from evenface.read.formats.pickles import Cells, as_array, unpickled
-from evenface.read.headers import key, listed
+from evenface.read.headers import key, known_names, listed
 from evenface.read.limits import MAX_DIMENSIONS
 from evenface.read.sources import File
 
@@ -47,6 +48,62 @@ def named_arrays(file: File, kind: str) -> dict[str, NDArray[Any]]:
         with file.archive() as archive:
             members = archive.namelist()
             return {name.removesuffix(".npy"): _any_npy(file, archive.read(name), cells) for name in members}
+
+
+def are_faces(keys: Sequence[str]) -> bool:
+    """Tells whether the keys of a dict or an archive could name faces, and not columns or dimensions."""
+    if known_names(keys) or any(key(name) in ARRAY_NAMES for name in keys if name[1:]):
+        return False
+    return not all(re.fullmatch(r"e\d+", name) for name in keys)
+
+
+def vectors_by_name(file: File, kind: str) -> tuple[dict[str, NDArray[Any]], NDArray[Any]] | None:
+    """Reads a file with one vector under each face's name, as a list `face` and a matrix; or gives None."""
+    with _damage_refused(file, kind):
+        if kind == "safetensors":
+            shapes = {name: tuple(each["shape"]) for name, each in _tensors(file)[1].items()}
+        elif kind == "npz":
+            shapes = {
+                name: shape if dtype.kind in "fiu" else () for name, (shape, dtype) in _members(file).items()
+            }
+        else:
+            return None
+        names, widths = (
+            list(shapes),
+            {tuple(side for side in shape if side != 1) for shape in shapes.values()},
+        )
+        if len(names) < 2 or [len(each) for each in widths] != [1] or not are_faces(names):
+            return None
+        if kind == "npz":
+            vectors = list(named_arrays(file, kind).values())
+        else:
+            start, tensors = _tensors(file)
+            content = file.content()
+            file.check_unpacked(sum(map(math.prod, shapes.values())))  # tensors may share their bytes
+            vectors = [_tensor(file, content, start, name, tensors[name]) for name in names]
+        return {"face": np.array(names)}, np.stack([vector.ravel() for vector in vectors])
+
+
+def lists_beside(file: File, kind: str, lengths: Container[int]) -> dict[str, NDArray[Any]]:
+    """Reads the lists of one of these lengths that a .npz or .mat file holds beside its matrix."""
+    with _damage_refused(file, kind):
+        if kind == "mat":
+            arrays = read_variables(file)
+        elif kind == "npz":
+            cells, members = Cells(file), _members(file).items()
+            with file.archive() as archive:
+                arrays = {
+                    name: _any_npy(file, archive.read(f"{name}.npy"), cells)
+                    for name, (shape, _) in members
+                    if math.prod(shape) in lengths
+                }
+        else:
+            return {}
+    return {
+        name: each.ravel()
+        for name, each in arrays.items()
+        if each.squeeze().ndim == 1 and each.size in lengths
+    }
 
 
 def _any_npy(file: File, content: bytes, cells: Cells) -> NDArray[Any]:
@@ -120,36 +177,55 @@ def _values(
     return np.frombuffer(content or b"", dtype, count, offset if count else 0)
 
 
-def _npz(file: File) -> NDArray[Any]:
-    """Picks an array by the members' headers, and unpacks only that one."""
+def _members(file: File) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
+    """Reads the shape and type of each array of a .npz file."""
+    members = {}
     with file.archive() as archive:
-        shapes = {}
         for member in archive.namelist():
             with archive.open(member) as stream:
                 shape, _, dtype = _npy_header(stream)
-            shapes[member.removesuffix(".npy")] = shape if dtype.kind in "fiu" else ()
-        name = choose_array(file, shapes)
+            members[member.removesuffix(".npy")] = shape, dtype
+    return members
+
+
+def _npz(file: File) -> NDArray[Any]:
+    """Picks an array by the members' headers, and unpacks only that one."""
+    members = _members(file).items()
+    name = choose_array(
+        file, {name: shape if dtype.kind in "fiu" else () for name, (shape, dtype) in members}
+    )
+    with file.archive() as archive:
         content = archive.read(f"{name}.npy")
     file.note("numpy", suffix="npz")
     file.note("array", name=name)
     return _from_npy(file, content[: 2**16], content)
 
 
-def _safetensors(file: File) -> NDArray[Any]:
-    """Reads a tensor by the published layout: the library would copy it, and lacks bfloat16 for NumPy."""
+def _tensors(file: File) -> tuple[int, dict[str, Any]]:
+    """Reads the header of a safetensors file: where the values start, and each tensor's entry."""
     length = int.from_bytes(file.start[:8], "little")
     tensors = json.loads(next(file.chunks(8 + min(length, 2**24)))[8:])
     tensors.pop("__metadata__", None)
+    file.note("safetensors")
+    return 8 + length, tensors
+
+
+def _safetensors(file: File) -> NDArray[Any]:
+    start, tensors = _tensors(file)
     name = choose_array(file, {name: tuple(tensor["shape"]) for name, tensor in tensors.items()})
-    kind, shape, (start, end) = (tensors[name][part] for part in ("dtype", "shape", "data_offsets"))
+    file.note("array", name=name)
+    return _tensor(file, None, start, name, tensors[name])
+
+
+def _tensor(file: File, content: bytes | None, offset: int, name: str, entry: Any) -> NDArray[Any]:
+    """Reads a tensor by the published layout: the library would copy it, and lacks bfloat16 for NumPy."""
+    kind, shape, (start, end) = (entry[part] for part in ("dtype", "shape", "data_offsets"))
     if kind not in _TENSOR_TYPES:
         raise file.error(f"tensor {name!r} is of type {kind}", "Save it as float32.", code="not-numbers")
     dtype = np.dtype(_TENSOR_TYPES[kind])
     if start < 0 or end - start != math.prod(shape) * dtype.itemsize:
         raise ValueError("its offsets do not fit its shape")
-    file.note("safetensors")
-    file.note("array", name=name)
-    values = _values(file, None, 8 + length + start, dtype, tuple(shape)).reshape(shape)
+    values = _values(file, content, offset + start, dtype, tuple(shape)).reshape(shape)
     return (values.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else values
 
 

@@ -13,7 +13,7 @@ from evenface.read.limits import MAX_COLUMNS
 
 
 def frame_of(pickled: Any, cells: Cells) -> pl.DataFrame:
-    """Rebuilds the frame from its blocks, each of which holds the columns at some positions."""
+    """Rebuilds the frame from its index and its blocks, each of which holds some of the columns."""
     manager = pickled.state.get("_mgr") or pickled.state["_data"]
     if manager.state is None:
         blocks, axes = [block.args[:2] for block in manager.args[0]], manager.args[1]
@@ -27,7 +27,12 @@ def frame_of(pickled: Any, cells: Cells) -> pl.DataFrame:
         columns.update(zip(at, map(series_of, np.atleast_2d(_values(values, cells))), strict=True))
     if len({len(column) for column in columns.values()}) != 1:
         raise ValueError("columns of unequal length")
-    return pl.DataFrame({name: columns[position] for position, name in enumerate(names)})
+    frame = pl.DataFrame({name: columns[position] for position, name in enumerate(names)})
+    stored = axes[1].args[1]
+    name = "#0" if stored.get("name") is None else str(cells.read(stored["name"]))
+    if "data" not in stored or name in names:  # a RangeIndex, or one of several levels
+        return frame
+    return frame.insert_column(0, series_of(_values(stored["data"], cells)).alias(name))
 
 
 def _index(index: Any, cells: Cells) -> NDArray[Any]:
