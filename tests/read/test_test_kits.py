@@ -88,7 +88,19 @@ def write_key(folder, labels, *, label_first=False):
 
 @pytest.mark.parametrize(
     "words",
-    ["tgt imp", "GEN IMP", "Client Impostor", "tgt non", "Y N", "t f", "+1 -1", "mate non-mate", "pos neg"],
+    [
+        "tgt imp",
+        "GEN IMP",
+        "Client Impostor",
+        "tgt non",
+        "Y N",
+        "t f",
+        "+1 -1",
+        "mate non-mate",
+        "pos neg",
+        "same diff",
+        "genuine impostor",
+    ],
 )
 @pytest.mark.parametrize("label_first", [False, True])
 def test_the_usual_short_labels(words, label_first, tmp_path):

@@ -19,12 +19,12 @@ def without_titles(rows: dict[int, list[str]], *, spaced: bool) -> dict[int, lis
     width, shapes = headers.commonest(map(len, data)), {_shape(row[0]) for row in data}
     is_double_spaced = len(data) > 1 and lines[prose + 1] - lines[prose] > 1
     for at, row in enumerate(cells[:prose]):
-        if headers.known_names(row) > 1:
+        if headers.known_names(row) > 1 or _is_like(row, data):
             break
         # The first column may have no name, and the header may end in a separator.
         could_be_header = len(row) == width or headers.filled(row) == width or _names_all_but_first(row, data)
         stands_apart = lines[at + 1] - lines[at] > 1 and not is_double_spaced
-        is_above_header = at + 1 < prose and len(cells[at + 1]) == width
+        is_above_header = at + 1 < prose and (len(cells[at + 1]) == width or row[0] == "#")
         if could_be_header:
             # Split at spaces, a sentence may have as many words as there are columns.
             is_sentence = any(word.endswith((",", ":")) for word in row)
@@ -42,6 +42,14 @@ def without_titles(rows: dict[int, list[str]], *, spaced: bool) -> dict[int, lis
 
 def _is_prose(row: Sequence[str]) -> bool:
     return not any(headers.is_value(cell) and not _YEAR.fullmatch(cell) for cell in row)
+
+
+def _is_like(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
+    """Tells whether a row is data in words, such as `a.jpg b.jpg same`: a cell recurs in its column."""
+    alike = (other for other in data if len(other) == len(row))
+    return any(
+        cell.strip() and cell == below for other in alike for cell, below in zip(row, other, strict=True)
+    )
 
 
 def _names_all_but_first(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
