@@ -46,8 +46,8 @@ TRIED = {
     "metric": ["euclidean"],
     "transaction": ["site"],
 }  # fmt: skip
-# These say how to decode a file, and what to draw, wherever there is either.
-OF_EVERY_INPUT = {"encoding", "seed"}
+# These say how to decode a file or a name, and what to draw, wherever there is either.
+OF_EVERY_INPUT = {"encoding", "not_null", "seed"}
 
 
 def read(kind, faces=FACES, **options):

@@ -156,6 +156,19 @@ def test_a_space_in_a_folders_name_splits_nothing(tmp_path):
 def test_a_list_in_which_no_label_recurs_is_refused(tmp_path, line):
     lines = "".join(line.format(row=row, name=name) + "\n" for row, name in enumerate(PEOPLE))
     assert refusal(VECTORS, faces=write(tmp_path, lines)).code == "labels-all-differ"
+    if " " in line:
+        assert refusal(VECTORS, faces=lines.splitlines()).code == "labels-all-differ"
+
+
+def test_labelled_photos_as_a_spreadsheet_saves_them(tmp_path):
+    lines = "".join(f"{row}.jpg;{name};\n;;\n" for row, name in enumerate(PEOPLE))
+    assert spelled(read(VECTORS, faces=write(tmp_path, lines)).parts[0].faces.person) == PEOPLE
+
+
+def test_a_column_of_numbers_that_all_differ_is_no_list_of_photos(tmp_path):
+    lines = "".join(f"{20 + row},{name}\n" for row, name in enumerate(PEOPLE))
+    faces = read(VECTORS, faces=write(tmp_path, "age,person\n" + lines), bands="age=26").parts[0].faces
+    assert (faces.face, faces.group.names) == (None, ("under 26", "26 and over"))
 
 
 def test_a_header_that_says_the_labels_are_not_people(tmp_path):

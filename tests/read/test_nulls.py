@@ -116,6 +116,7 @@ def test_a_null_is_no_template_or_medium(tmp_path, line):
 @pytest.mark.parametrize("mark", [r"\N", "NA"])
 def test_commands_without_where_refuse_nobody(tmp_path, mark):
     faces = write(tmp_path, FACES["table"].format(mark).replace("\n", ",group\n"))
+    (tmp_path / "0.jpg").touch()
     for run, code in (
         (lambda: evenface.enroll(tmp_path / "g.db", VECTORS, faces=faces, threshold=0.5), "no-person"),
         (

@@ -11,6 +11,7 @@ from evenface.read.formats.titles import MOST_TITLES
 from evenface.read.identities import PHOTO
 
 PERSON_HEADINGS = {*PEOPLE_NAMES, "classid", "classname", "personname", "userid", "speaker"}
+_FACE_HEADING = re.compile("(?i)image|img|photo|face|file|path")
 _FEWEST_PEOPLE = 3  # beside ids that are not plainly photos, a column of two values may be a gender
 # A line's two cells, with the photo first and then with the label first. Only a photo may hold spaces where
 # spaces separate.
@@ -18,7 +19,10 @@ _CELLS = [
     pattern
     for separator in ("\t", ";", r"\|", ",")
     for face, person in [(f'(?<face>[^"{separator}]+?)', f'(?<person>"[^"]*"|[^"{separator}]*?)')]
-    for pattern in (rf'^"?{face}"? *{separator} *{person}$', rf'^{person} *{separator} *"?{face}"?$')
+    for pattern in (
+        rf'^"?{face}"? *{separator} *{person} *{separator}?$',
+        rf'^{person} *{separator} *"?{face}"? *{separator}?$',
+    )
 ] + [
     r'^"?(?<face>[^"\t;|,]+?)"?[ \t]+(?<person>"[^"]*"|[^\s;|,]+)$',
     r'^(?<person>"[^"]*"|[^\s;|,/\\]+|\\N)[ \t]+"?(?<face>[^"\t;|,]+?)"?$',
@@ -72,7 +76,8 @@ def _fits(cells: pl.DataFrame, pattern: str) -> bool:
     if pattern != _LABEL_THEN_SPACE:
         return True
     # `Ann Lee/1.jpg` and `Ann Lee 1.jpg` are paths, where `7 db/1.jpg` and `ann ann/1.jpg` have a label.
-    is_label = person.str.contains(r"^\D{0,3}\d+$|^\\N$") | face.str.contains(person, literal=True)
+    is_in_path = cells.select(pl.col("face").str.contains(pl.col("person"), literal=True)).to_series()
+    is_label = person.str.contains(r"^\D{0,3}\d+$|^\\N$") | is_in_path
     return bool(is_label.all() or not face.str.contains(r"[/\\ ]|^[A-Z][a-z]").any())
 
 
@@ -82,4 +87,5 @@ def _is_other_header(cells: pl.DataFrame, index: int) -> bool:
     if face is None or not person or re.search(r"\s", face) or face.startswith("#"):
         return False  # a title or a count
     is_ordinary = headers.key(face) in headers.FACE and headers.key(person) in headers.PERSON
-    return is_ordinary or headers.key(person) not in {*PERSON_HEADINGS, *headers.PERSON}
+    names_faces = _are_photos(cells["face"].slice(index + 1)) or _FACE_HEADING.search(face)
+    return is_ordinary or not names_faces or headers.key(person) not in {*PERSON_HEADINGS, *headers.PERSON}
