@@ -87,6 +87,12 @@ def parquet_shards(folder, at):
     return folder
 
 
+def from_embed(folder, at):
+    (folder / "embed.json").write_text("{}")
+    FACES.iloc[at].to_csv(folder / "faces.csv", index=False)
+    return saved(folder / "embeddings.npy", lambda path: np.save(path, VECTORS[at]))
+
+
 # Each writes the vectors of the rows `at` into a folder, under the faces' names.
 NAMED_VECTORS = {
     "files of (d,)": lambda to, at: files(to, STEMS[at], VECTORS[at]),
@@ -94,6 +100,7 @@ NAMED_VECTORS = {
     "files in folders": lambda to, at: files(to, NAMES[at], VECTORS[at]),
     "files in capitals": lambda to, at: files(to, np.char.upper(NAMES[at]), VECTORS[at]),
     "a pattern of files": lambda to, at: files(to, NAMES[at], VECTORS[at]) / "*" / "*.npy",
+    "embed's folder": from_embed,
     "shards with names": parquet_shards,
     "dict": lambda to, at: keyed(at),
     "dict of (1, d)": lambda to, at: keyed(at, VECTORS[:, None]),
@@ -301,7 +308,7 @@ def test_other_commands(tmp_path, cli):
     (decision,) = evenface.verify(tmp_path / "gallery", VECTORS[5], person=PERSON[5]).decisions
     assert decision.score == pytest.approx(SCORES[5, 3:6].mean(), abs=1e-6)
 
-    fitted = evenface.fit(keyed(at), faces=faces, group="gender", method="project")
+    fitted = evenface.fit(keyed(at), faces=faces, group="gender", method="leace")
     for source in (features, keyed(at), listed("id", IDS)):
         with pytest.raises(InputError) as caught:
             evenface.apply(fitted, source, out=tmp_path / "mapped.npy")

@@ -153,7 +153,9 @@ def _in_order(options: ApplyOptions) -> Embeddings:
     stored = open_vectors(options.embeddings, reading)
     if options.faces is not None:
         return stored.embeddings(faces_table(options.faces, reading, len(stored.vectors)))
-    if stored.is_unordered or (options.out is not None and stored.names and needs_a_table(stored.names)):
+    names = None if options.out is None else stored.names
+    is_own = names and names.origin is stored.origin  # and not in a table beside them, which keeps its order
+    if stored.is_unordered or (is_own and names and needs_a_table(names)):
         raise stored.origin.error(
             "only their names say whose these vectors are, and the output has none",
             "Add --faces TABLE, to write them in its order.",

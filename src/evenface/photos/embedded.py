@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import msgspec
+import polars as pl
 
 from evenface.core.data import Embeddings
 from evenface.core.errors import InputError
@@ -31,7 +32,9 @@ def embedded_folder(source: Source) -> Path | None:
 def vectors_and_faces(source: Source, faces: Source | None) -> tuple[Source, Source | None]:
     """Splits what `embed` made into its vectors and its faces table. Any other source stays as it is."""
     if isinstance(source, EmbedResult):
-        return source.vectors, source.faces if faces is None else faces
+        if faces is None:
+            return source.vectors, source.faces
+        return source.faces.select("face", embedding=pl.Series(source.vectors)), faces
     if folder := embedded_folder(source):
         return folder / "embeddings.npy", folder / "faces.csv" if faces is None else faces
     return source, faces

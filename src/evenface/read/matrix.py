@@ -243,6 +243,6 @@ def _looks_like_shuffled_scores(square: Floats) -> bool:
     rows = np.asarray(square[:_CORNER])
     if len(rows) < _FEWEST_SHUFFLED or len(np.unique(rows)) <= 2:
         return False
-    sums = [np.sort(square.sum(axis, dtype=np.float64)) for axis in (0, 1)]
+    down, across = (np.sort(square.sum(axis, dtype=np.float64)) for axis in (0, 1))
     distinct = max(len(np.unique(best)) for best in (rows.argmax(axis=1), rows.argmin(axis=1)))
-    return bool(np.allclose(*sums, rtol=1e-4) or distinct > _BEST_WITH_ITSELF * len(rows))
+    return bool(np.allclose(down, across, rtol=1e-4) or distinct > _BEST_WITH_ITSELF * len(rows))

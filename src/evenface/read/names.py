@@ -13,7 +13,7 @@ from evenface.core.words import listing
 from evenface.options.types import Source
 from evenface.read import headers
 from evenface.read.identities import are_photos
-from evenface.read.pairs.matching import find_by_path
+from evenface.read.paths import find_by_path
 from evenface.read.table import InputTable, Stream
 from evenface.read.tables import tidied, whole
 from evenface.read.values import as_text, has_fractions, mostly_numbers, shown

@@ -103,7 +103,7 @@ def _with_photos(pool: Pool, folder: PathLike) -> Pool:
 
 def _with_embeddings(pool: Pool, source: Source, faces: InputTable, encoding: str | None) -> Pool:
     """Reads an embedding for each row of the table, and leaves out the faces whose embedding is NaN."""
-    vectors, _ = vectors_and_faces(source, None)
+    vectors, _ = vectors_and_faces(source, faces.frame)
     embeddings, file = read_embeddings(vectors, encoding, stream_of(faces.frame, faces.rows, faces.origin))
     (table,) = pool.files
     if file.rows != table.rows:

@@ -55,8 +55,8 @@ def read_faces_and_vectors(
 
         # Vectors that were put in the order of the faces table have left that of their own names.
         moved = [file.note("joined-by-name") for file in files]
-        names = [None if was else each.stored.names for each, was in zip(opened, moved, strict=False)]
-        faces, systems, record = pool_templates(options, faces, systems, names, lists, findings)
+        carried = [None if was else each.stored.names for each, was in zip(opened, moved, strict=False)]
+        faces, systems, record = pool_templates(options, faces, systems, carried, lists, findings)
         files.append(record)
     assert faces is not None  # the options were checked
     if options.allow_missing:

@@ -41,6 +41,12 @@ def _visible(pattern: str) -> list[Path]:
     return [each for each in found if each.name[0] != "_"]
 
 
+def table_from_embed(path: Path) -> Path | None:
+    """Gives the faces table that `embed` wrote beside this file, if it is that command's embeddings."""
+    table, record = path.with_name("faces.csv"), path.with_name("embed.json")
+    return table if path.name == "embeddings.npy" and record.is_file() and table.is_file() else None
+
+
 def names_of_files(paths: Sequence[Path], counts: Sequence[int], origin: InputSource) -> InputTable:
     """Names each vector after its file: as its face if most files hold one, and else as its person."""
     root = os.path.commonpath([path.absolute().parent for path in paths])

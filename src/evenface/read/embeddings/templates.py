@@ -21,7 +21,8 @@ from evenface.read.embeddings.linked import people_from_pairs
 from evenface.read.names import best_fit, face_column
 from evenface.read.nobody import without_nulls
 from evenface.read.pairs.lists import PairFile
-from evenface.read.pairs.matching import find_by_path, names_of, only_fits
+from evenface.read.pairs.matching import names_of, only_fits
+from evenface.read.paths import find_by_path
 from evenface.read.tables import InputTable, open_table, tidied, whole
 from evenface.read.values import shown
 

@@ -22,7 +22,7 @@ from evenface.options.inputs import InputOptions
 from evenface.options.types import Source, is_path
 from evenface.read import headers
 from evenface.read.embeddings.marks import marks_in_file, marks_in_memory
-from evenface.read.embeddings.shards import names_of_files, shards
+from evenface.read.embeddings.shards import names_of_files, shards, table_from_embed
 from evenface.read.embeddings.vector_columns import vector_columns
 from evenface.read.embeddings.vector_tables import blank_where_faceless, table_vectors
 from evenface.read.formats.arrays import are_faces, lists_beside, open_array, vectors_by_name
@@ -32,7 +32,7 @@ from evenface.read.names import face_column, naming_part, order_by_name, with_in
 from evenface.read.selection import mapped, mapped_columns
 from evenface.read.sources import File, InputSource, as_file
 from evenface.read.table import InputTable, Stream, row_numbers, stream_of
-from evenface.read.tables import container, open_table
+from evenface.read.tables import container, open_table, tidied, whole
 
 _CHUNK_VALUES = 2**21
 _JOIN_IN_MEMORY_BYTES = 2**28
@@ -64,7 +64,7 @@ class StoredVectors:
         `exactly` says that the vectors' own table claims to be the faces table too.
         """
         vectors = self.vectors
-        order = faces and order_by_name(self.names, faces, exactly=exactly, needed=self.is_unordered)
+        order = order_by_name(self.names, faces, exactly=exactly, needed=self.is_unordered) if faces else None
         if faces and order is not None:
             self.origin.note("joined-by-name", file=faces.origin.name)
             vectors = vectors[order]
@@ -164,7 +164,9 @@ def _read_one(
         lists, values = vectors_by_name(source, kind) or ({}, open_array(source, kind))
         origin.marks = marks_in_file(source, values.nbytes)
         values = np.atleast_2d(values) if is_shard else values
-        if lists := lists or lists_beside(source, kind, values.shape[:1]):
+        if source.path and (table := table_from_embed(source.path)):
+            names = partial(_names_from_embed, table, len(values))
+        elif lists := lists or lists_beside(source, kind, values.shape[:1]):
             frame = pl.DataFrame({name: series_of(cells) for name, cells in lists.items()})
             if "person" not in lists and (labels := [name for name in _LABELS if name in lists]):
                 frame = frame.with_columns(person=frame[labels[0]])
@@ -183,6 +185,14 @@ def _read_one(
     vectors = _as_matrix(values, origin)
     _check_rows(vectors, origin, rows)
     return StoredVectors(vectors, origin, names)
+
+
+def _names_from_embed(path: Path, count: int) -> InputTable | None:
+    """Reads the photos' names that `embed` wrote beside its vectors. The people are the user's to change."""
+    table = open_table(path, "faces", None)
+    face = table.head.find(*headers.FACE)
+    names = tidied(whole(table, [face])) if face else None
+    return names if names and len(names) == count else None
 
 
 def _names_in(stream: Stream, options: InputOptions, dimensions: Sequence[str]) -> InputTable | None:

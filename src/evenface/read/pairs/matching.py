@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from evenface.core.estimates import Finding
 from evenface.findings.reading import photo_numbers_taken_for_rows
 from evenface.read.codes import look_up
 from evenface.read.pairs.lists import PairFile
+from evenface.read.paths import Finder, find_by_path, path_parts
 from evenface.read.values import shown
-
-_EXTENSION = re.compile(r"(?i)(\.(jpe?g|png|bmp|tiff?|webp|heic|avif|p[gp]m|jp2|gif|wav|m4a|flac|npy))+$")
-Finder = Callable[[str], Sequence[int]]  # gives the rows that a name fits
 
 
 def face_rows(listed: PairFile, faces: Faces, findings: list[Finding]) -> Ints:
@@ -77,59 +75,12 @@ def names_of(labels: Labels) -> list[str]:
     return [labels.names[code] if code >= 0 else "" for code in labels.codes.tolist()]
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    """Splits a path into its folders and its stem."""
-    return tuple(
-        part for part in _EXTENSION.sub("", name).replace("\\", "/").split("/") if part not in ("", ".")
-    )
-
-
-def _loose_parts(name: str) -> tuple[str, ...]:
-    """Splits a path without its case, or the zeros that a spreadsheet drops from the front of a number."""
-    return tuple(re.sub(r"^0+(?=\d+$)", "", part) for part in _parts(name.casefold()))
-
-
-def find_by_path(names: Sequence[str]) -> Finder:
-    """Finds a name as it is written, or else whatever its extension, slashes, leading folders and case."""
-    exact: dict[str, list[int]] = defaultdict(list)
-    for row, name in enumerate(names):
-        exact[name].append(row)
-    by_parts, loosely = _find_by_parts(names, _parts), _find_by_parts(names, _loose_parts)
-    return lambda name: (exact.get(name) or by_parts(name) or loosely(name)) if name else ()
-
-
-def _find_by_parts(names: Sequence[str], split: Callable[[str], tuple[str, ...]]) -> Finder:
-    """Finds the paths that have a name's parts, or else end in them, or else are their end."""
-    # These are filled only when a name is not found as it is written.
-    by_path: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
-
-    def find(name: str) -> Sequence[int]:
-        if not (parts := split(name)):
-            return ()
-        if not by_path:
-            for row, path in enumerate(map(split, names)):
-                by_path[path].append(row)
-                for ending in _endings(path):
-                    by_ending[ending].append(row)
-        if rows := by_path.get(parts) or by_ending.get(parts):
-            return rows
-        return next((by_path[ending] for ending in _endings(parts) if ending in by_path), ())
-
-    return find
-
-
-def _endings(parts: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Lists a path without its first folder, without its first two, and so on."""
-    return [parts[start:] for start in range(1, len(parts))]
-
-
 def _find_by_number(names: Sequence[str], person: Labels) -> Finder:
     """Finds LFW's `name/4` as the person's file whose name ends in that number: `name/name_0004.jpg`."""
     rows: dict[str, list[int]] = defaultdict(list)
     people = names_of(person)
     for row, name in enumerate(names):
-        *folders, stem = _parts(name) or ("",)
+        *folders, stem = path_parts(name) or ("",)
         if match := re.fullmatch(r"(.*?)[_-]?(\d{1,9})", stem):
             # The list may call the person as the table, the file or its folder does.
             for owner in {people[row], match[1], *folders[-1:]} - {""}:
@@ -160,7 +111,7 @@ def _narrowed(
         group = (
             faces.group.names[faces.group.codes[row]] if faces.group and faces.group.codes[row] >= 0 else ""
         )
-        folders = _parts(names[row])[:-1] if names else ()
+        folders = path_parts(names[row])[:-1] if names else ()
         return {place.casefold() for place in (*folders, *group.split("/")) if place}
 
     return [row for row in rows if places(row) & words] or rows
