@@ -1,10 +1,12 @@
 """Makes a table of vectors that are stored under their faces' names, where no faces table is given."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from evenface.core.errors import InputError
 from evenface.options.inputs import InputOptions
 from evenface.options.types import Source, is_path
 from evenface.read.embeddings.shards import shards
@@ -22,7 +24,7 @@ def keyed_as_table(source: Source, options: InputOptions) -> Source:
 
     Anything but a folder could also be named columns of scores, so it takes --person-from and no --map.
     """
-    if not (is_path(source) and source != "-" and shards(Path(source))):
+    if not _has_shards(source):
         if options.person_from is None or options.map or options.score:
             return source
         source = as_file(source, options.encoding)
@@ -38,6 +40,12 @@ def keyed_as_table(source: Source, options: InputOptions) -> Source:
         embedding=pl.Series(np.array(stored.vectors, np.result_type(stored.vectors.dtype, np.float32)))
     )
     return stream_of(frame, names.rows, stored.origin)
+
+
+def _has_shards(source: Source) -> bool:
+    with suppress(InputError):  # opening it as a table says what it is instead
+        return is_path(source) and source != "-" and bool(shards(Path(source)))
+    return False
 
 
 def _is_keyed(source: Source) -> bool:

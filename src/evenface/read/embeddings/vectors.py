@@ -110,7 +110,7 @@ def _as_stored(source: Source, options: InputOptions) -> Source:
         if kind in ("npy", "safetensors", "fvecs") or (kind == "npz" and not column):
             return source
         stream = open_table(source, _NAME, options.encoding, keeps_blanks=True)
-        if kind == "text" and stream.head.find(*headers.PERSON, *headers.FACE):
+        if kind == "text" and stream.head.find(*headers.PERSON, *headers.FACE, "id"):
             stream = open_table(source, _NAME, options.encoding)  # a row with no name is no face
     elif isinstance(source, Stream) or _is_table(source):
         stream = open_table(columns_by_name(source) or with_index(source), _NAME, options.encoding)
