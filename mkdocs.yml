@@ -35,39 +35,19 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Tutorials:
-      - audit-scores.md
-      - own-files.md
-      - audit-photos.md
-      - lower-refusals.md
-      - diagnose.md
-      - transactions.md
-      - plan-to-release.md
-      - fix-and-deploy.md
-      - hide-groups.md
-      - your-own-method.md
-      - read-the-report.md
-      - statement.md
-      - decisions.md
-      - attacks.md
-      - gallery.md
-      - build-a-test-set.md
-  - Reference:
-      - gate.md
-      - plan.md
-      - methods.md
-      - mitigations.md
-      - comparison.md
-      - privacy.md
+  - Guides:
+      - audit.md
+      - inputs.md
       - photos.md
-      - formats.md
-      - embeddings.md
-      - outputs.md
-      - large-audits.md
+      - gate.md
+      - diagnose.md
+      - mitigate.md
+      - privacy.md
+      - gallery.md
+      - dataset.md
+  - Background:
+      - methods.md
+      - evidence.md
+  - Reference:
       - commands.md
       - python.md
-      - python-reference.md
-      - glossary.md
-      - benchmarks.md
-      - figures.md
-      - paper.md

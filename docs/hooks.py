@@ -1,31 +1,40 @@
-"""A MkDocs hook that fills the two reference pages from the code, wherever a page has their marker."""
+"""Generates the manual's two references from the code.
+
+MkDocs calls `on_page_markdown` to fill in the Python reference. The command reference is committed, so that
+it can be read in a clone: `python docs/hooks.py` writes it again.
+"""
 
 import html
 import inspect
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import typer
 
 import evenface
 from evenface.api.verb import VERBS
 from evenface.cli.app import app
-from evenface.cli.flags import by_heading
-from evenface.options.declare import Options
+from evenface.options.declare import OUTPUT, Options
+from evenface.options.inputs import RUNNING
 from evenface.render.result import Result
+
+PYTHON_MARKER = "<!-- python -->"
+COMMANDS_PAGE = Path(__file__).with_name("commands.md")
+COMMANDS_MARKER = "<!-- The rest of this page is generated. To renew it: python docs/hooks.py -->"
+# An option that this many commands take is described once. For two, a repeat is easier to read than a link.
+SHARED_BY = 3
+ARGUMENTS = "Arguments"
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    for marker, blocks in {
-        "<!-- python -->": python_reference,
-        "<!-- commands -->": command_reference,
-    }.items():
-        if marker in markdown:
-            markdown = markdown.replace(marker, "\n\n".join(blocks()))
-    return markdown
+    if PYTHON_MARKER not in markdown:
+        return markdown
+    return markdown.replace(PYTHON_MARKER, "\n\n".join(python_reference()))
 
 
 def python_reference() -> Iterator[str]:
@@ -69,25 +78,103 @@ def _verb(function: Callable[..., Any], options: type[Options]) -> Iterator[str]
 
 
 def _cell(text: str) -> str:
-    return html.escape(text).replace("|", "&#124;")
+    """Escapes only what would end a table's cell or open a tag, so that the Markdown stays readable."""
+    return re.sub(r"<(?!=)", "&lt;", text).replace("|", "&#124;")
 
 
 def _entry(name: str, **options: object) -> str:
     return f"::: evenface.{name}\n    options: {json.dumps(options)}"
 
 
-def command_reference(command: Any = None, name: str = "evenface", parent: Any = None) -> Iterator[str]:
-    """What `--help` says, for a command and all those below it."""
-    command = command or typer.main.get_command(app)
+class Row(NamedTuple):
+    """An argument or an option, as the command reference lists it."""
+
+    heading: str
+    flags: str
+    value: str
+    meaning: str
+
+
+def commands_page() -> str:
+    """Returns the page's written introduction, followed by a reference that is made afresh."""
+    introduction = COMMANDS_PAGE.read_text(encoding="utf-8").partition(COMMANDS_MARKER)[0]
+    return introduction + "\n\n".join([COMMANDS_MARKER, *command_reference()]) + "\n"
+
+
+def command_reference() -> Iterator[str]:
+    """Describes each command, and then the options that many of them share."""
+    contexts = list(_contexts(typer.main.get_command(app), "evenface"))
+    rows = {context: _rows(context) for context in contexts}
+    uses = Counter(row for listed in rows.values() for row in listed if row.heading != ARGUMENTS)
+    shared = [row for row, count in uses.items() if count >= SHARED_BY]
+    for context in contexts:
+        yield from _introduce(context)
+        for heading, own in _by_heading([row for row in rows[context] if row not in shared]).items():
+            yield _table(heading, own)
+        yield "It takes these shared options:"
+        yield "\n".join(
+            f"- [{heading}](#{_anchor(heading)}): {', '.join(f'`{row.flags}`' for row in taken)}"
+            for heading, taken in _by_heading([row for row in rows[context] if row in shared]).items()
+        )
+    yield "## Shared options"
+    for heading, described in _by_heading(shared).items():
+        yield f"### {heading}"
+        yield _table("Option", described)
+
+
+def _contexts(command: Any, name: str, parent: Any = None) -> Iterator[Any]:
+    """Yields the context of a command, and of all those below it."""
     context = command.context_class(command, parent, name, **command.context_settings)
+    yield context
+    for name_below, below in getattr(command, "commands", {}).items():
+        yield from _contexts(below, name_below, context)
+
+
+def _introduce(context: Any) -> Iterator[str]:
+    description, _, example = inspect.cleandoc(context.command.help).replace("\b\n", "").partition("Example:")
     yield f"## {context.command_path}"
-    yield f"```text\n{context.command_path} {' '.join(command.collect_usage_pieces(context))}\n```"
-    description, _, example = inspect.cleandoc(command.help).replace("\b\n", "").partition("Example:")
-    yield html.escape(description, quote=False)
-    if example:
-        yield f"```sh\n{inspect.cleandoc(example)}\n```"
-    for heading, records in by_heading(command, context).items():
-        rows = [f"| `{flag}` | {_cell(meaning)} |" for flag, meaning in records]
-        yield "\n".join([f"| {heading} | Meaning |", "|---|---|", *rows])
-    for name, below in getattr(command, "commands", {}).items():
-        yield from command_reference(below, name, context)
+    yield html.escape(description.strip(), quote=False)
+    if example:  # not `sh`, which the tests would run: the examples name the reader's own files
+        yield f"```console\n{inspect.cleandoc(example)}\n```"
+
+
+def _rows(context: Any) -> list[Row]:
+    """Lists a command's parameters. Typer's own lines of help are not used, as they vary with its version."""
+    rows = []
+    for parameter in context.command.get_params(context):
+        meaning = parameter.help
+        if parameter.required:
+            meaning += " Required."
+        elif parameter.default is not None and not isinstance(parameter.default, bool):
+            meaning += f" Default: {parameter.default}."
+        if parameter.param_type_name == "argument":
+            rows.append(Row(ARGUMENTS, parameter.metavar, "", meaning))
+        else:
+            heading = getattr(parameter, "rich_help_panel", None) or OUTPUT
+            flags = ", ".join(sorted(parameter.opts, key=len))
+            rows.append(Row(heading, flags, parameter.metavar or "", meaning))
+    return rows
+
+
+def _by_heading(rows: list[Row]) -> dict[str, list[Row]]:
+    """Groups rows as `--help` does: the arguments first, and the general options last."""
+    headings = list(dict.fromkeys(row.heading for row in rows))
+    headings.sort(key=lambda heading: (heading != ARGUMENTS, heading == OUTPUT, heading == RUNNING))
+    return {heading: [row for row in rows if row.heading == heading] for heading in headings}
+
+
+def _table(title: str, rows: list[Row]) -> str:
+    lines = [f"| {title} | Meaning |", "|---|---|"]
+    for row in rows:
+        # A value may hold a bar. Inside backticks, no escape for it suits both GitHub and MkDocs.
+        usage = f"`{row.flags}` {_cell(row.value)}".strip()
+        lines.append(f"| {usage} | {_cell(row.meaning)} |")
+    return "\n".join(lines)
+
+
+def _anchor(heading: str) -> str:
+    return "-".join(re.findall(r"\w+", heading.lower()))
+
+
+if __name__ == "__main__":
+    COMMANDS_PAGE.write_text(commands_page(), encoding="utf-8")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import evenface
-from docs.hooks import command_reference
+from docs.hooks import COMMANDS_PAGE, command_reference, commands_page
 from tests.contract.surface import commands
 
 ROOT = Path(__file__).parents[1]
@@ -65,8 +65,19 @@ def test_the_docstrings_example_prints_what_it_shows(name, demo, tmp_path, monke
 
 
 def test_the_command_reference_has_every_flag_under_its_command():
-    sections = dict(part.split("\n", 1) for part in "\n".join(command_reference()).split("## ")[1:])
+    sections = dict(part.split("\n", 1) for part in re.split(r"(?m)^## ", "\n".join(command_reference()))[1:])
+
+    def flags_in(section, lines):
+        listed = " ".join(re.findall(lines, sections[section], re.MULTILINE))
+        return set(re.findall(r"(?<![\w-])-[\w-]+", listed))
+
+    described_once = flags_in("Shared options", r"^\| `(.*?)`")
     for path, command in commands():
         flags = {flag for each in command.params if each.param_type_name == "option" for flag in each.opts}
-        listed = " ".join(re.findall(r"^\| `(.*?)`", sections[path], re.MULTILINE))
-        assert flags <= set(re.findall(r"-[\w-]+", listed)), path
+        own, shared = flags_in(path, r"^\| `(.*?)`"), flags_in(path, r"^- \[.*?\): (.*)")
+        assert flags | {"-h", "--help"} == own | shared, path
+        assert shared <= described_once, path
+
+
+def test_the_committed_command_reference_is_up_to_date():
+    assert COMMANDS_PAGE.read_text(encoding="utf-8") == commands_page(), "Run: python docs/hooks.py"
