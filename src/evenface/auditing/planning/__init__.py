@@ -1,4 +1,4 @@
-"""`plan`: how large a test must be for its gate to pass. docs/plan.md describes the method.
+"""`plan`: how large a test must be for its gate to pass. docs/gate.md describes the method.
 
 `plan.py` calls the other files in this order.
 

@@ -56,7 +56,7 @@ class Clustering(NamedTuple):
 
 
 # Measured by benchmarks/plans.py, as means over a loose and a strict threshold, which differ little.
-# docs/plan.md has the table.
+# docs/gate.md has the table.
 _OF_BFW: dict[Kind, Correlations] = {
     "fmr": Correlations(person=0.047, face=0.055, dyad=0.33),
     "fnmr": Correlations(person=0.24, face=0.37),

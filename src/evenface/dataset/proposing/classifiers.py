@@ -28,7 +28,7 @@ from evenface.stats.rates import rate_of_trials
 _FOLDS = 5
 # A floor on log-probabilities, which keeps their mean over a person's faces finite.
 _LOG_FLOOR = np.log(1e-6)
-# The classifier was chosen by trial on FairFace and LFW: docs/build-a-test-set.md has its accuracy there.
+# The classifier was chosen by trial on FairFace and LFW: docs/dataset.md has its accuracy there.
 _KERNEL_GAMMA = 1  # of the Gaussian kernel, on vectors of length 1
 _KERNEL_FEATURES = 1000  # the most faces that the Nystroem approximation is built on
 _INVERSE_PENALTY = 10  # scikit-learn's C

@@ -1,7 +1,7 @@
 """Flags photos that are probably of someone else, near-duplicates, and one person under two ids.
 
 Encoders differ in scale, so each threshold is set from this collection's own median impostor and genuine
-cosines. docs/build-a-test-set.md has how well the flags do on LFW, on which they were not tuned.
+cosines. docs/dataset.md has how well the flags do on LFW, on which they were not tuned.
 """
 
 from dataclasses import dataclass
