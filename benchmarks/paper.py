@@ -1,4 +1,4 @@
-"""Our counterparts of the paper's Table III, Figs. 8 and 9, Table IV and ablation, as docs/paper.md has them.
+"""Our versions of the paper's Table III, Figs. 8 and 9, Table IV and ablation, as docs/evidence.md has them.
 
     python -m benchmarks.paper DATA_FOLDER OUT [--encoder NAME] [--method NAME]
 

@@ -1,6 +1,6 @@
 """All pairs of some embeddings, in tiles: on threads, on a cluster or on a device.
 
-`impostors.AllPairs` is the way in, and docs/large-audits.md says what is exact. The work is divided thus:
+`impostors.AllPairs` is the way in, and docs/methods.md says what is exact. The work is divided thus:
 
 - A *block* (`blocks`) is the faces of one group, and `layout` works out who meets whom without scoring.
 - A *pass* (`passes`) goes over all pairs once, as *jobs* that `runner` gives to threads or to a `cluster`.
