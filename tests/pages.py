@@ -8,6 +8,11 @@ from pypdf import PdfReader
 
 PHONE = {"width": 360, "height": 740}
 HOSTILE = ("</script><b>x", "=1+1", "a|b\nc", "\x1b[31mred", "[link](x) *y* `z` \"q'&amp;")
+# The tables and charts that a phone cannot show whole, in the parts above a report's evidence.
+_CUT_OFF = """[...document.querySelectorAll("#part-1, #part-2, #part-3")]
+    .flatMap(part => [...part.querySelectorAll(".table, .plot")])
+    .filter(each => each.scrollWidth > each.clientWidth + 1 && !each.closest("details"))
+    .map(each => each.ariaLabel)"""
 
 
 @contextmanager
@@ -34,6 +39,7 @@ def check_page(browser, path):
     with opened(browser, path, viewport=PHONE) as page:
         page.evaluate("document.getElementById('unfold')?.click()")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.evaluate(_CUT_OFF) == []
         assert page.locator("b").count() == 0, "a name became markup"
         # Only the colours differ between the themes.
         for theme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):

@@ -102,6 +102,15 @@ def test_many_rules_on_systems_with_long_names_fit(browser, tmp_path):
         assert all(rule in " ".join(pages) for rule in rules)
 
 
+def test_every_printed_page_bears_the_system_and_the_date(browser, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
+    name = "</style>'a\\b\" Café 2"
+    audit = audited(pairs({"a": 0, "b": 0.1}, [name], 10, 300), [name], fmr=0.05)
+    for page in (statement_html(audit, "0" * 64), audit_html(audit)):
+        for pages in printed(browser, written(tmp_path / "page.html", page)):
+            assert all(name in each and "1970-01-02" in each for each in pages)
+
+
 def test_the_smallest_statement_has_two_pages_too(browser, tmp_path):
     saved(tmp_path, TABLE.drop("group1", "group2"))
     assert [len(pages) for pages in printed(browser, tmp_path / "statement.html")] == [2, 2]

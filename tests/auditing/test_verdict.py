@@ -48,7 +48,7 @@ def test_it_leads_with_who_fares_worst_by_how_much_and_how_surely():
 def test_a_gap_within_chance_is_neither_claimed_nor_denied():
     gap = Gap("AF", "WM", 0.04, False, ("AF", "WM"))
     text = verdict(with_fmrs({"AF": (6, 100), "WM": (1, 100)}, gap, Estimate(6, 1.1, 40)))
-    assert "neither establishes nor rules out" in text
+    assert "too small to tell" in text
     assert "WM (1.00%, 1 of 100) to AF (6.00%, 6 of 100)" in text
     assert not any(word in text for word in (CLAIM, "worst", "equal", "fair"))
 
@@ -98,9 +98,9 @@ def test_a_gap_at_another_operating_point_leads():
     strict = replace(loose, target_fmr=0.001, gaps=loose.gaps | {"fmr": replace(gap, beyond_chance=False)})
     text = verdict(replace(audit, systems=(replace(audit.systems[0], operating_points=(strict, loose)),)))
     answer, figures, *_ = text.splitlines()
-    assert f"{CLAIM} only at another threshold" in answer and answer.endswith("most often for high.")
+    assert f"{CLAIM}, but not at the main threshold" in answer and answer.endswith("most often for high.")
     assert figures.startswith("With the threshold set to let 5% of impostors through, false matches")
-    assert figures.endswith("let 0.1% of impostors through, no such gap is established.")
+    assert figures.endswith("let 0.1% of impostors through, the test does not show this gap.")
 
 
 def test_several_systems_and_the_gate():
@@ -150,7 +150,11 @@ TWO = pairs({"a": 0.0, "b": 0.0}, people=12, impostors=200)
         (TWO, {"fmr": 1e-6}, "too little data"),
         (TWO, {"threshold": -5}, "none of 192 genuine attempts failed"),
         (TWO.with_columns(model=0.5), {"threshold": 0.5}, "succeeded"),
-        (TWO.with_columns(model=-pl.col("model")), {"distance": True, "fmr": 0.1}, "about 1 in 10"),
+        (
+            TWO.with_columns(model=-pl.col("model")),
+            {"distance": True, "fmr": 0.1},
+            "35 of 351 impostor attempts",
+        ),
     ],
 )
 def test_thin_audits_are_told_truly_in_every_form(table, options, expected, capsys, monkeypatch):

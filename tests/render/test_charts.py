@@ -171,3 +171,23 @@ def test_names_stay_apart_wherever_they_differ():
 
 def test_rates_that_are_all_whole_get_no_tick_beyond():
     assert max(scales.linear_scale("", [1, 1], words.percent).ticks(200, labels.width, 10)) == 1
+
+
+def test_the_legend_names_each_kind_of_line_and_mark():
+    row = Row("a", Estimate(0.5, 0.4, None), BLUE, before=Estimate(0.3, 0.2, 0.4))
+    panel = Panel("t", [row], "axis", reference=("chance", 0.1), stages=("was", "is"))
+    assert {"was", "is", "chance", "95% interval", "no upper limit"} <= set(texts(interval_chart("t", panel)))
+    scale = scales.linear_scale("x", [0, 1])
+    lines = [
+        Line("a", BLUE, [(0, 0), (1, 1)], (0.5, 0.5), [(0, 0), (1, 0), (1, 1)]),
+        Line("b", None, [(0, 1)]),
+    ]
+    assert {"a", "here", "95% band", "the other groups"} <= set(
+        texts(line_chart("t", lines, scale, scale, "here"))
+    )
+
+
+def test_a_wide_chart_has_a_narrow_part_for_each_panel():
+    panels = [Panel(title, [Row("a", Estimate(0.5, 0.4, 0.6))], "axis") for title in "xy"]
+    parts = interval_chart("t", *panels).parts
+    assert [(part.title, part.width) for part in parts] == [("x", styles.COLUMN), ("y", styles.COLUMN)]

@@ -1,4 +1,5 @@
 import json
+import textwrap
 import tomllib
 
 import numpy as np
@@ -23,6 +24,17 @@ def test_finds_the_gap_that_was_built_in(demo):
     assert (audit["format"], system["counts"]["people"]) == ("evenface.audit", 800)
     assert (gap["worst"], gap["beyond_chance"]) == ("asian_female", True)
     assert "simulated" in printed.splitlines()[0]
+
+
+def test_the_first_screen_has_the_whole_path(demo):
+    out, printed = demo
+    rows = [row for line in printed.splitlines() for row in textwrap.wrap(line, 80) or [""]]
+    screen = " ".join(rows[:24])
+    compared, probed = evenface.load(out / "compare/compare.json"), evenface.load(out / "probe/probe.json")
+    assert "Asian women" in screen
+    assert compared.recommendation.method in screen
+    assert f"{probed.attributes['group'].leak.accuracy.value:.2%}" in screen
+    assert "_female" not in screen
 
 
 def test_everything_says_that_it_is_simulated(demo):

@@ -3,11 +3,12 @@
 import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
 from evenface.auditing.contents import Check, Contents, contents
-from evenface.auditing.report.check import check_answer, check_blocks, check_summary
+from evenface.auditing.report.check import check_answer, check_blocks, check_summary, in_words
 from evenface.checks.inputs import checked_reading
 from evenface.core.estimates import Finding
 from evenface.core.provenance import provenance
@@ -54,13 +55,16 @@ class CheckResult(Result, Check):
         }
 
     def summary(self) -> str:
-        return check_summary(self)
+        return check_summary(self._in_words())
+
+    def _in_words(self) -> Self:
+        return in_words(self)
 
     def _answer(self, out: Path | None) -> Answer:
-        return check_answer(self)
+        return check_answer(self._in_words())
 
     def _detail(self, out: Path | None) -> list[Block]:
-        return check_blocks(self)
+        return check_blocks(self._in_words())
 
 
 def check(options: CheckOptions) -> CheckResult:

@@ -6,9 +6,8 @@ from evenface.auditing.audit_result import AuditResult
 from evenface.core.data import EmbeddedFaces, Reading
 from evenface.core.errors import InputError
 from evenface.core.policy import Policy
-from evenface.findings.auditing import NAMING_ERRORS
 from evenface.findings.transactions import rows_merged_into_transactions
-from evenface.findings.wording import restated
+from evenface.findings.wording import of_transactions
 from evenface.options.auditing import AuditOptions
 
 
@@ -56,9 +55,7 @@ def in_transactions(audit: AuditResult) -> AuditResult:
     gate = audit.gate
     if gate is not None:
         gate = replace(gate, checks=tuple(replace(check, transactions=True) for check in gate.checks))
-    findings = tuple(
-        restated(each, transactions=True) if each.kind in NAMING_ERRORS else each for each in audit.findings
-    )
+    findings = tuple(map(of_transactions, audit.findings))
     return replace(audit, systems=systems, gate=gate, findings=findings)
 
 

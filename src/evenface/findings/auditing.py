@@ -11,9 +11,9 @@ from evenface.findings.wording import Text, finding
 
 # Why no threshold is certified, by cause. The last six stop a gate's rules from passing too.
 REASONS = {
-    "no-impostor-pairs": "there is no scored impostor pair",
-    "untested-group": "a group has no scored impostor pair",
-    "too-little-data": "there is too little data, even at a threshold that makes no false match",
+    "no-impostor-pairs": "no impostor was scored",
+    "untested-group": "in one group, no impostor was scored",
+    "too-little-data": "there is too little data, even at a threshold that accepts no impostor",
     "set-aside": "it is not shown once the pairs that were set aside count in the worst way: see the account",
     "strangers-had-one-try": "strangers had one try and owners more: give strangers as many",
     "near-chance": "the system hardly tells genuine from impostor pairs: see the findings",
@@ -168,10 +168,10 @@ def attacks_on_other_references(*, attacks: int, total: int) -> Text:
 
 
 @finding("dominant-group", "warning")
-def group_sets_the_threshold(*, group: str, share: float) -> Text:
+def group_sets_the_threshold(*, group: str, share: float, transactions: bool = False) -> Text:
     return Text(
-        f"{group} has {share:.0%} of the impostor pairs, so it sets the threshold and the overall rates "
-        "nearly alone.",
+        f"{group} has {share:.0%} of the impostor {terms_for(transactions).pairs}, so it sets the threshold "
+        "and the overall rates nearly alone.",
         "The mean over groups weighs all groups equally.",
     )
 
@@ -197,19 +197,21 @@ def threshold_set_across_groups(
 
 
 @finding("threshold-beyond-scores", "warning")
-def threshold_beyond_scores(*, system: str, threshold: float, accepts: Literal["every", "no"]) -> Text:
+def threshold_beyond_scores(
+    *, system: str, threshold: float, accepts: Literal["every", "no"], transactions: bool = False
+) -> Text:
     return Text(
-        f"For {system} at {threshold:g}, the threshold is beyond the scores: it accepts {accepts} pair, or "
-        "nearly.",
+        f"For {system} at {threshold:g}, the threshold is beyond the scores: it accepts {accepts} "
+        f"{terms_for(transactions).pair}, or nearly.",
         "Check its units.",
     )
 
 
 @finding("threshold-under-floor", "warning")
-def threshold_under_floor(*, system: str, threshold: float) -> Text:
+def threshold_under_floor(*, system: str, threshold: float, transactions: bool = False) -> Text:
     return Text(
         f"For {system}, the threshold {threshold:g} is beyond the least alike score that was given. Pairs "
-        "with no score may match there, so FMR may be far higher than reported.",
+        f"with no score may match there, so {terms_for(transactions).fmr} may be far higher than reported.",
         "Test at a threshold that the scores reach.",
     )
 
@@ -234,22 +236,6 @@ def no_certified_threshold(
     size = _test_size(impostor_pairs_needed, people_needed, transactions)
     ask = "" if transactions else ": ask `evenface plan`"
     return Text(fact, f"To show it would take {size}. More {terms.pairs} of the same people may do{ask}.")
-
-
-# The kinds of finding that name an error or its rate, and so take the field `transactions`.
-NAMING_ERRORS = tuple(
-    each.__name__
-    for each in (
-        unsupported_target,
-        unsupported_fnmr,
-        fnmr_not_reached,
-        fnmr_leaves_out_unscored,
-        fmr_not_limited,
-        few_errors_seen,
-        threshold_set_across_groups,
-        no_certified_threshold,
-    )
-)
 
 
 def advice_on_rule(*, comparison: str, best: float, limit: str | None) -> str:
@@ -305,9 +291,11 @@ def groups_absent_from_strata(*, groups: Sequence[str], strata: Sequence[str]) -
 
 
 @finding("no-stratum", "warning")
-def pairs_without_a_stratum(*, system: str, covariate: str, blank: int, pairs: int) -> Text:
+def pairs_without_a_stratum(
+    *, system: str, covariate: str, blank: int, pairs: int, transactions: bool = False
+) -> Text:
     return Text(
-        f"{covariate} is blank in {blank:,} of the groups' {pairs:,} pairs.",
+        f"{covariate} is blank in {blank:,} of the groups' {pairs:,} {terms_for(transactions).pairs}.",
         f"They count in {system}'s plain rates, and not in the adjusted ones.",
     )
 

@@ -1,5 +1,6 @@
 """Findings about who is in the input, and about the repeats and faces that the user may leave out."""
 
+from evenface.core.terms import terms_for
 from evenface.core.words import listing, plural
 from evenface.findings.wording import Text, finding
 
@@ -12,20 +13,22 @@ def _people(count: int) -> str:
 
 
 @finding("no-genuine-pairs", "warning")
-def input_lacks_genuine_pairs() -> Text:
-    return Text("There is no genuine pair, so FNMR cannot be measured.")
+def input_lacks_genuine_pairs(*, transactions: bool = False) -> Text:
+    terms = terms_for(transactions)
+    return Text(f"There is no genuine {terms.pair}, so {terms.fnmr} cannot be measured.")
 
 
 @finding("no-impostor-pairs", "warning")
-def input_lacks_impostor_pairs() -> Text:
-    return Text("There is no impostor pair, so FMR cannot be measured.")
+def input_lacks_impostor_pairs(*, transactions: bool = False) -> Text:
+    terms = terms_for(transactions)
+    return Text(f"There is no impostor {terms.pair}, so {terms.fmr} cannot be measured.")
 
 
 @finding("no-identities", "warning")
-def input_names_no_people() -> Text:
+def input_names_no_people(*, transactions: bool = False) -> Text:
     return Text(
-        "The input names no people, so the intervals take pairs as independent, and are too narrow if "
-        "people recur.",
+        f"The input names no people, so the intervals take {terms_for(transactions).pairs} as independent, "
+        "and are too narrow if people recur.",
         "Gates allow for that cautiously, unless --independent-pairs is given. "
         "Add the columns person1 and person2.",
     )
@@ -55,12 +58,15 @@ def input_faces_lack_an_embedding(
 
 
 @finding("dominant-person", "warning")
-def one_person_dominates(*, overall: float | None, groups: dict[str, float]) -> Text:
+def one_person_dominates(
+    *, overall: float | None, groups: dict[str, float], transactions: bool = False
+) -> Text:
     """The figures are that person's share of the genuine pairs, wherever it is too large."""
     shares = [] if overall is None else [f"{overall:.0%} of all genuine pairs"]
     shares += [f"{share:.0%} of the genuine pairs in {group}" for group, share in groups.items()]
     return Text(
-        f"A single person gives {listing(shares)}, so FNMR there says much about that one person.",
+        f"A single person gives {listing(shares)}, so {terms_for(transactions).fnmr} there says much about "
+        "that one person.",
         "--max-faces N caps each person's faces.",
     )
 

@@ -1,5 +1,6 @@
 """Findings about a system's scores or embeddings, from the checks that run before anything is measured."""
 
+from evenface.core.terms import terms_for
 from evenface.core.words import listing, plural
 from evenface.findings.checks import NOT_TRIALS
 from evenface.findings.wording import Text, finding
@@ -7,7 +8,9 @@ from evenface.findings.wording import Text, finding
 # One vector under this many people is more likely a placeholder than one photo that was filed twice.
 _PLACEHOLDER_PEOPLE = 3
 EXAMPLE_ROWS = 3  # the most that a finding lists
-_ONE_ID_EACH = "Their pairs count as impostors, which raises FMR or the threshold: give each person one id."
+_ONE_ID_EACH = (
+    "Their pairs count as impostors, which raises an error rate or the threshold: give each person one id."
+)
 
 
 @finding("unscored", "warning")
@@ -103,11 +106,13 @@ def scores_equal_the_labels(*, system: str) -> Text:
 
 
 @finding("perfect-scores", "warning")
-def many_perfect_scores(*, system: str, pairs: int, total: int, score: float) -> Text:
+def many_perfect_scores(
+    *, system: str, pairs: int, total: int, score: float, transactions: bool = False
+) -> Text:
     return Text(
         f"{system} gives {pairs:,} of {plural(total, 'genuine pair')} the perfect score {score:g}, and few "
         "come close.",
-        "If those compare a photo with itself, FNMR is too low: leave them out.",
+        f"If those compare a photo with itself, {terms_for(transactions).fnmr} is too low: leave them out.",
     )
 
 
@@ -159,7 +164,7 @@ def one_vector_under_several_people(
     *, system: str, faces: int, people: int, most_people: int, rows: list[int]
 ) -> Text:
     """`most_people` share the commonest of these vectors, which is at `rows`."""
-    cause = "One photo may be filed under two ids: its pairs count as false matches."
+    cause = "One photo may be filed under two ids: its pairs count as the wrong person accepted."
     if most_people >= _PLACEHOLDER_PEOPLE:
         cause = (
             f"One vector stands for {most_people:,} people. If it marks a face that was not found, use a "
@@ -175,7 +180,7 @@ def one_vector_under_several_people(
 def _copies(system: str, counted: str, rows: list[int]) -> Text:
     return Text(
         f"In {system}, one person has the very same embedding twice in {counted}{_such_as(rows)}.",
-        "A photo always matches its copy, so FNMR is too low: leave the copies out.",
+        "A photo always matches its copy, so too few refusals are counted: leave the copies out.",
     )
 
 

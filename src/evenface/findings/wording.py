@@ -1,5 +1,6 @@
 """How a finding is declared, and how its fields become a message."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import wraps
@@ -66,6 +67,14 @@ def restated(found: Finding, **changes: Any) -> Finding:
     """Gives the same finding with other fields, or more, and the message that follows from them."""
     changed = replace(found, fields=found.fields | plain(changes))
     return replace(changed, message=" ".join(filter(None, text_of(changed))))
+
+
+def of_transactions(found: Finding) -> Finding:
+    """Gives the same finding in the terms of a policy: FAR, FRR and transactions, if it names any."""
+    wording = _WORDINGS.get(found.kind)
+    field = inspect.signature(wording).parameters.get("transactions") if wording else None
+    is_a_switch = field is not None and field.default is False  # and not a count of transactions
+    return restated(found, transactions=True) if is_a_switch else found
 
 
 def with_group_names(found: Finding, names: Mapping[str, str]) -> Finding:

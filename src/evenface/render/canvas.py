@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evenface.render import labels
 from evenface.render.scales import Scale
@@ -55,6 +55,10 @@ class PanelFrame:
     values: Sequence[str] = ()
 
 
+# What a legend shows: each name, with the keywords that make Matplotlib draw a sample of its line or marker.
+Legend = Mapping[str, Mapping[str, Any]]
+
+
 class Canvas(ABC):
     """Makes a chart's axes. Its neutral colours and its smallest type follow the style of its owner."""
 
@@ -82,13 +86,10 @@ class Canvas(ABC):
         """Makes a strip under a matrix, for the shades of its scale."""
 
     @abstractmethod
-    def legend(self, axes: "Axes", styles: Mapping[str, Style], *, dashed: bool = False) -> None:
-        """Names each series, beside its marker and, if `dashed`, its line."""
+    def legend(self, axes: "Axes", entries: Legend, *, below: bool = False) -> None:
+        """Names each line and marker. `below` says that the axes have no empty corner for that."""
 
-    def _legend_marks(self, styles: Mapping[str, Style], *, dashed: bool) -> "list[Line2D]":
+    def _legend_marks(self, entries: Legend) -> "list[Line2D]":
         from matplotlib.lines import Line2D
 
-        return [
-            Line2D([], [], linestyle=style.line if dashed else "", **self.styled(style).mark)
-            for style in styles.values()
-        ]
+        return [Line2D([], [], **look) for look in entries.values()]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evenface.core import words
 from evenface.core.estimates import Estimate
-from evenface.render.canvas import Canvas, PanelFrame, row_layout
+from evenface.render.canvas import Canvas, Legend, PanelFrame, row_layout
 from evenface.render.plot import Plot
 from evenface.render.scales import Scale, linear_scale, scale_for
 from evenface.render.styles import COLUMN, NAME_SHARE, PAGE, Style
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _PLAIN = Style()
 _PAIRED_ROW = 16.0  # points: the height of a row with two marks
 _LEFT_ARROW, _RIGHT_ARROW = 4, 5  # Matplotlib's markers
+_MEASURED = "measured, with 95% interval"
+_REFERENCE_LINE: dict[str, Any] = {"linewidth": 0.7, "linestyle": (0, (4, 3))}
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Row:
 class Panel:
     """One panel of an interval chart.
 
-    `reference` is a dashed line's name, if it needs one, and its place. The scale covers all of `include`.
+    `reference` is a dashed line's name and its place. The scale covers all of `include`. `stages` name the
+    hollow and the filled marks, where rows have both.
     """
 
     title: str
@@ -42,14 +45,12 @@ class Panel:
     show: words.Format = words.percent
     reference: tuple[str, float] | None = None
     include: Sequence[float] = (0,)
+    stages: tuple[str, str] = ("before", "after")
 
     def scale(self) -> Scale:
         estimates = [item for row in self.rows for item in (row.estimate, row.before) if item is not None]
-        if self.reference is None:
-            return scale_for(self.axis, estimates, self.show, include=self.include)
-        name, at = self.reference
-        label = f"{self.axis}; dashed: {name}" if name else self.axis
-        return scale_for(label, estimates, self.show, include=[*self.include, at])
+        include = [*self.include, self.reference[1]] if self.reference else self.include
+        return scale_for(self.axis, estimates, self.show, include=include)
 
     def frame(self) -> PanelFrame:
         return PanelFrame(
@@ -74,15 +75,42 @@ def interval_chart(title: str, *panels: Panel, compact: bool = False) -> Plot:
         least_height = _PAIRED_ROW if any(row.before is not None for row in rows) else 0
         layout = row_layout([row.label for row in rows], name_share * width, least_height, name_lines)
         frames = [panel.frame() for panel in panels]
-        for axes, panel, frame in zip(canvas.rows(layout, frames), panels, frames, strict=True):
+        all_axes = canvas.rows(layout, frames)
+        for axes, panel, frame in zip(all_axes, panels, frames, strict=True):
             _draw_panel(canvas, axes, panel, frame.scale, layout.places)
+        canvas.legend(all_axes[0], _legend(canvas, panels), below=True)
 
-    return Plot(title, draw, width, headed=not compact)
+    parts = [interval_chart(panel.title, panel) for panel in panels] if width > COLUMN else []
+    return Plot(title, draw, width, headed=not compact, parts=parts)
+
+
+def _legend(canvas: Canvas, panels: Sequence[Panel]) -> Legend:
+    """Names each kind of line and mark that the panels have. A row's own name explains its colour."""
+    rows = [row for panel in panels for row in panel.rows]
+    mark = canvas.styled(_PLAIN).mark
+    entries: dict[str, dict[str, Any]] = {}
+    if any(row.before is not None for row in rows):
+        before, after = panels[0].stages
+        entries[before] = mark | {"linestyle": "", "markerfacecolor": canvas.paper}
+        entries[after] = mark | {"linestyle": ""}
+        entries["95% interval"] = {"color": canvas.ink}
+    else:
+        entries[_MEASURED] = mark
+    estimates = [each for row in rows for each in (row.estimate, row.before) if each is not None]
+    arrow = {"color": canvas.ink, "markersize": 4, "linestyle": ""}
+    if any(each.low is None and each.high is not None for each in estimates):
+        entries["no lower limit"] = arrow | {"marker": _LEFT_ARROW}
+    if any(each.high is None and each.low is not None for each in estimates):
+        entries["no upper limit"] = arrow | {"marker": _RIGHT_ARROW}
+    for panel in panels:
+        if panel.reference:
+            entries[panel.reference[0]] = _REFERENCE_LINE | {"color": canvas.muted}
+    return entries
 
 
 def _draw_panel(canvas: Canvas, axes: "Axes", panel: Panel, scale: Scale, places: Sequence[float]) -> None:
     if panel.reference:
-        axes.axvline(panel.reference[1], color=canvas.muted, linewidth=0.7, linestyle=(0, (4, 3)))
+        axes.axvline(panel.reference[1], color=canvas.muted, **_REFERENCE_LINE)
     for row, place in zip(panel.rows, places, strict=True):
         style = canvas.styled(row.style)
         if row.before is not None:
@@ -129,5 +157,11 @@ def box_chart(
             axes.plot([least, most], [y, y], linewidth=0.8, **line)
             axes.plot([lower, upper], [y, y], linewidth=6, **line)
             axes.plot([median, median], [y - 4, y + 4], color=canvas.ink)
+        entries: Legend = {
+            "range": {"color": canvas.muted, "linewidth": 0.8},
+            "middle half": {"color": canvas.muted, "linewidth": 6, "solid_capstyle": "butt"},
+            "median": {"color": canvas.ink, "marker": "|", "markersize": 8, "linestyle": ""},
+        }
+        canvas.legend(axes, entries, below=True)
 
     return Plot(title, draw)

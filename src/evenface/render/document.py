@@ -83,7 +83,13 @@ class Figure:
     table: Table | None
     table_open: bool = False
     most_mm: float | None = None  # its height in a printed form
-    on_a_phone: Sequence[Plot] = ()  # what a narrow screen shows in place of plots that are too wide for it
+
+    @property
+    def on_a_phone(self) -> list[Plot]:
+        """What a narrow screen shows in place of the plots, if any of them is divided to fit it."""
+        if not any(plot.parts for plot in self.plots):
+            return []
+        return [part for plot in self.plots for part in plot.parts or [plot]]
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,7 @@ Block = str | Bullets | Callout | Fields | Signatures | Table | Figure | Slider 
 class Document:
     """A whole report.
 
+    Every printed page bears the name of the `system`, or else the subtitle.
     One with `form_points` is a form: it has no contents and no buttons, and prints in type of that size.
     """
 
@@ -161,6 +168,7 @@ class Document:
     sections: Sequence[Section | None]
     simulated: bool = False
     form_points: float | None = None
+    system: str = ""
 
 
 def present(blocks: Sequence[Block]) -> list[Block]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from evenface.render.canvas import Canvas, PanelFrame, row_layout
 from evenface.render.plot import Plot
 from evenface.render.scales import linear_scale
-from evenface.render.styles import COLUMN, GREY, NAME_SHARE, Style
+from evenface.render.styles import COLOURS, COLUMN, GREY, NAME_SHARE, Style
 
 _ROW = 19  # points
 _MOST_TALL_ROWS = 4  # histograms, up to which each gets twice that height
@@ -29,9 +30,13 @@ def histogram_chart(
     histograms: Sequence[Histogram],
     edges: Sequence[float],
     axis: str,
-    rules: Sequence[tuple[float, bool]] = (),
+    thresholds: Sequence[tuple[float, bool]] = (),
+    mark: str = "median",
 ) -> Plot:
-    """Charts histograms of equal area. `rules` are lines: a place, and whether it is the main one."""
+    """Charts histograms of equal area. `mark` names their triangles.
+
+    `thresholds` are lines: a place, and whether it is the leading one.
+    """
 
     def draw(canvas: Canvas) -> None:
         row = 2 * _ROW if len(histograms) <= _MOST_TALL_ROWS else _ROW
@@ -39,6 +44,10 @@ def histogram_chart(
         scale = linear_scale(axis, edges, margin=0)
         (axes,) = canvas.rows(layout, [PanelFrame(scale)])
         tallest = _tallest([counts for item in histograms for counts in (item.counts, item.behind)])
+        entries: dict[str, dict[str, Any]] = {}
+        if any(item.behind for item in histograms):
+            entries["impostor (grey)"] = {"color": GREY, "alpha": 0.5, "linewidth": 6}
+            entries["genuine (colour)"] = {"color": COLOURS[0], "alpha": 0.8, "linewidth": 6}
         for item, place in zip(histograms, layout.places, strict=True):
             floor, own = place + row / 2, canvas.styled(item.style).colour
             for counts, colour, alpha in ((item.behind, GREY, 0.5), (item.counts, own, 0.8)):
@@ -48,10 +57,14 @@ def histogram_chart(
             if item.mark is not None:
                 at = scale.clipped(item.mark)
                 axes.plot(at, floor - 2.5, "^", color=canvas.ink, mec=canvas.paper, mew=0.4, ms=5)
-        for at, main in rules:
+                entries[mark] = {"color": canvas.ink, "marker": "^", "markersize": 4, "linestyle": ""}
+        for at, main in thresholds:
             if scale.holds(at):
                 colour, dashes = (canvas.ink, "-") if main else (canvas.muted, ":")
-                axes.axvline(at, color=colour, linewidth=0.7, linestyle=dashes)
+                line: dict[str, Any] = {"color": colour, "linewidth": 0.7, "linestyle": dashes}
+                axes.axvline(at, **line)
+                entries["threshold in use" if main else "other thresholds"] = line
+        canvas.legend(axes, entries, below=True)
 
     return Plot(title, draw)
 

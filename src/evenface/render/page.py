@@ -3,15 +3,19 @@
 import base64
 import hashlib
 import itertools
+import re
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from evenface.render.dates import today
 from evenface.render.document import SIMULATED, Document, present
 from evenface.render.styles import COLUMN
 from evenface.render.terminal import one_line
+
+_LONGEST_FOOTER = 180  # characters of a system's name: two lines in the margin of a printed page
 
 
 def html(document: Document) -> str:
@@ -21,11 +25,28 @@ def html(document: Document) -> str:
         document=document,
         simulated=SIMULATED,
         column=COLUMN,
+        footer=_footer(document),
+        date=today(),
         style=Markup(_asset("page.css") + (_asset("form.css") if document.form_points else "")),
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
         figure_numbers=itertools.count(1),
     )
+
+
+def _footer(document: Document) -> str:
+    """Names the system for the foot of each printed page."""
+    name = document.system or document.subtitle
+    if len(name) > _LONGEST_FOOTER:
+        half = _LONGEST_FOOTER // 2  # the end is kept, since that is where a version stands
+        name = f"{name[:half]}…{name[-half:]}"
+    return f"{name} · simulated data" if document.simulated else name
+
+
+def _css_string(text: str) -> Markup:
+    """Quotes text for CSS. No character of it can end the string, an attribute or an element."""
+    escaped = re.sub(r"[^A-Za-z0-9 ]", lambda match: f"\\{ord(match[0]):x} ", one_line(text))
+    return Markup(f"'{escaped}'")
 
 
 def _asset(name: str) -> str:
@@ -52,5 +73,6 @@ def _template() -> Template:
         finalize=_visible,
     )
     environment.filters |= {"present": present, "base64": _base64, "kind": lambda item: type(item).__name__}
+    environment.filters["css_string"] = _css_string
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template("page.html")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from evenface.core.estimates import Estimate
 from evenface.render.canvas import Canvas
@@ -11,6 +12,8 @@ from evenface.render.scales import Scale
 from evenface.render.styles import Style
 
 Point = tuple[float, float]
+
+_BAND_ALPHA = 0.16
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,11 @@ class Line:
     band: Sequence[Point] = ()
 
 
-def line_chart(title: str, lines: Sequence[Line], x: Scale, y: Scale) -> Plot:
-    """Charts curves. Points beyond the scales are left out, and a band stops at their edges."""
+def line_chart(title: str, lines: Sequence[Line], x: Scale, y: Scale, mark: str = "threshold in use") -> Plot:
+    """Charts curves. Points beyond the scales are left out, and a band stops at their edges.
+
+    `mark` says in the legend where the curves' marked points stand.
+    """
 
     def inside(points: Sequence[Point]) -> list[tuple[float, ...]]:
         """Gives the xs and the ys of the points that lie within both scales."""
@@ -42,11 +48,23 @@ def line_chart(title: str, lines: Sequence[Line], x: Scale, y: Scale) -> Plot:
             style = canvas.styled(item.style)
             if item.band:
                 outline = [x.clipped(at) for at, _ in item.band], [y.clipped(at) for _, at in item.band]
-                axes.fill(*outline, color=style.colour, alpha=0.16, linewidth=0)
+                axes.fill(*outline, color=style.colour, alpha=_BAND_ALPHA, linewidth=0)
             axes.plot(*curve, color=style.colour, linestyle=style.line, label=item.name)
             if item.mark:
                 axes.plot(*inside([item.mark]), zorder=3, **style.mark)
-        canvas.legend(axes, {item.name: item.style for item in lines if item.style}, dashed=True)
+        entries: dict[str, dict[str, Any]] = {
+            item.name: canvas.styled(item.style).mark | {"linestyle": item.style.line}
+            for item in lines
+            if item.style
+        }
+        named = [item for item in lines if item.style]
+        if len(named) < len(lines):
+            entries["the other groups"] = {"color": canvas.faint, "linewidth": 0.8}
+        if any(item.mark for item in named):
+            entries[mark] = canvas.styled(Style()).mark | {"linestyle": ""}
+        if any(item.band for item in named):
+            entries["95% band"] = {"color": canvas.ink, "alpha": _BAND_ALPHA, "linewidth": 6}
+        canvas.legend(axes, entries)
 
     return Plot(title, draw)
 
@@ -68,6 +86,12 @@ def scatter_chart(
                 axes.plot(*bar, color=canvas.styled(style).colour, linewidth=0.7)
         for (label, style), points in joined.items():
             axes.plot(*zip(*points, strict=True), label=label, **canvas.styled(style).mark)
-        canvas.legend(axes, dict(joined.keys()))
+        entries = {label: canvas.styled(style).mark | {"linestyle": ""} for label, style in joined}
+        if any(len(points) > 1 for points in joined.values()):
+            entries["one method's budgets"] = {"color": canvas.ink}
+        if entries:
+            cross = {"marker": "+", "markersize": 8, "markeredgewidth": 0.7, "linestyle": ""}
+            entries["95% intervals"] = cross | {"color": canvas.ink}
+        canvas.legend(axes, entries)
 
     return Plot(title, draw)

@@ -1,6 +1,6 @@
 """A chart that is drawn only when it is asked for, so that nothing else waits for Matplotlib."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,12 +15,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Plot:
-    """A chart, as a function that draws it. `title` is its accessible name, and its heading if `headed`."""
+    """A chart, as a function that draws it. `title` is its accessible name, and its heading if `headed`.
+
+    `parts` are its panels as charts of their own, which a phone shows one above the other.
+    """
 
     title: str
     draw: "Callable[[Canvas], None]"
     width: float = COLUMN
     headed: bool = True
+    parts: "Sequence[Plot]" = ()
 
     def figure(self) -> "Figure":
         """Draws the chart on a new figure, in our own style."""

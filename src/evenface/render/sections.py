@@ -19,9 +19,12 @@ def findings_table(findings: Sequence[Finding], title: str = "What the checks of
     return Table(title, ["Finding", "What it means"], rows, text_columns=2)
 
 
-def report(title: str, subtitle: str, sections: Sequence[Section | None], provenance: Provenance) -> Document:
+def report(
+    title: str, subtitle: str, sections: Sequence[Section | None], provenance: Provenance, system: str = ""
+) -> Document:
     """Makes a report of the sections, followed by where their figures came from."""
-    return Document(title, subtitle, [*sections, provenance_section(provenance)], provenance.simulated)
+    parts = [*sections, provenance_section(provenance)]
+    return Document(title, subtitle, parts, provenance.simulated, system=system)
 
 
 def provenance_section(provenance: Provenance) -> Section:

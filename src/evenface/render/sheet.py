@@ -3,7 +3,7 @@
 Margins are worked out from the labels' widths, since Matplotlib's layout engines draw everything twice.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
 from math import ceil
@@ -14,10 +14,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evenface.render import labels
-from evenface.render.canvas import GAP, Canvas, PanelFrame, RowLayout, row_layout
+from evenface.render.canvas import GAP, Canvas, Legend, PanelFrame, RowLayout, row_layout
 from evenface.render.chart_figure import ChartFigure, settings
 from evenface.render.scales import Scale
-from evenface.render.styles import GRID, INK, LINE, MUTED, PAGE, PAPER, SIZE, SMALL, Style
+from evenface.render.styles import GRID, INK, LINE, MUTED, PAGE, PAPER, SIZE, SMALL
 from evenface.render.terminal import one_line
 
 _EDGE = 2.0  # the figure's margin
@@ -162,17 +162,18 @@ class Sheet(Canvas):
         self._top += 6 + self._set_x(strip, scale) - LINE  # its scale has no label
         return strip
 
-    def legend(self, axes: Axes, styles: Mapping[str, Style], *, dashed: bool = False) -> None:
-        """Names each series under everything else, in as many columns as fit."""
-        if not styles:
+    def legend(self, axes: Axes, entries: Legend, *, below: bool = False) -> None:
+        """Names each line and marker under everything else, in as many columns as fit."""
+        if not entries:
             return
-        handle = (3.2 if dashed else 1) * SMALL
-        names = labels.all_fitted(list(styles), self._width - 2 * _EDGE - handle - SMALL, 2, SMALL)
-        column_width = labels.widest(names, SMALL) + handle + 2 * SMALL
-        rows = ceil(len(names) / max((self._width + SMALL) // column_width, 1))
+        handle = 3.2 * SMALL  # long enough to show a pattern of dashes
+        names = labels.all_fitted(list(entries), self._width - 2 * _EDGE - handle - SMALL, 2, SMALL)
+        widths = [labels.width(name, SMALL) + handle + 2 * SMALL for name in names]
+        across = self._width + SMALL
+        rows = 1 if sum(widths) <= across else ceil(len(names) / max(across // max(widths), 1))
         left, top, width, height = self._boxes[axes]
         axes.legend(
-            self._legend_marks(styles, dashed=dashed),
+            self._legend_marks(entries),
             names,
             loc="upper left",
             bbox_to_anchor=((_EDGE - left) / width, (top + height - self._top - 3) / height),

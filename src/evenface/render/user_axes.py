@@ -1,6 +1,6 @@
 """The user's own axes as a canvas. Their fonts, grid, frame and layout stay as the user set them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -10,15 +10,15 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, offset_copy
 
 from evenface.core.errors import InputError
 from evenface.core.words import plural
 from evenface.render import labels
-from evenface.render.canvas import Canvas, PanelFrame, RowLayout
+from evenface.render.canvas import Canvas, Legend, PanelFrame, RowLayout
 from evenface.render.chart_figure import settings
 from evenface.render.scales import Scale
-from evenface.render.styles import LINE, PAPER, SIZE, Style
+from evenface.render.styles import LINE, PAPER, SIZE
 
 # Names and percent signs are text, also in a style that reads text as TeX.
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -42,6 +42,16 @@ def drawn_on(given: object, draw: Callable[[Canvas], None], heading: str) -> Fig
     figure = axes[0].get_figure(root=True)
     assert isinstance(figure, Figure)
     return figure
+
+
+def _under(axes: Axes) -> dict[str, Any]:
+    """Gives the keywords that place a legend under the axes' ticks and label."""
+    style = mpl.rcParams
+    label = labels.lines_in(axes.get_xlabel()) * _points(style["axes.labelsize"])
+    gaps = style["xtick.major.size"] + style["xtick.major.pad"] + style["axes.labelpad"]
+    down = gaps + (_points(style["xtick.labelsize"]) + label) * LINE / SIZE
+    lowered = offset_copy(axes.transAxes, axes.get_figure(root=True), y=-down, units="points")
+    return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": lowered, "borderaxespad": 0}
 
 
 class UserAxes(Canvas):
@@ -114,13 +124,14 @@ class UserAxes(Canvas):
         strip.set_axes_locator(place)
         return strip
 
-    def legend(self, axes: Axes, styles: Mapping[str, Style], *, dashed: bool = False) -> None:
-        if not styles:
+    def legend(self, axes: Axes, entries: Legend, *, below: bool = False) -> None:
+        if not entries:
             return
         size = _points("x-small")
-        names = labels.all_fitted(list(styles), _size(axes)[0] / 2, 2, size)
-        marks = self._legend_marks(styles, dashed=dashed)
-        legend = axes.legend(marks, names, fontsize="x-small", frameon=False)  # a frame would hide curves
+        names = labels.all_fitted(list(entries), _size(axes)[0] / 2, 2, size)
+        marks, place = self._legend_marks(entries), _under(axes) if below else {}
+        # A frame would hide curves.
+        legend = axes.legend(marks, names, fontsize="x-small", frameon=False, **place)
         for text in legend.get_texts():
             text.set(**_AS_TEXT)
 

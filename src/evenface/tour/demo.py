@@ -9,16 +9,20 @@ import numpy as np
 
 from evenface.auditing.audit import audit
 from evenface.auditing.audit_result import AuditResult
+from evenface.comparison.result import Comparison
 from evenface.core.outputs import Outputs
 from evenface.core.progress import progress
+from evenface.leakage.result import Probe
 from evenface.options.auditing import AuditOptions, DemoOptions
 from evenface.options.types import PathLike
 from evenface.render.answer import Answer
 from evenface.render.document import SIMULATED, Block, Section
+from evenface.tour.overview import what_helps, what_leaks, who_is_failed
 from evenface.tour.population import pair_table, simulate_population
 from evenface.tour.stops import FOLDERS, GALLERY_FILE, GROUP_NAMES, Stop, simulated, tour
 
 _TARGETS = (1e-3, 1e-2, 1e-4)  # the first leads the verdict
+_OPENING = "These people are simulated, so the figures describe no real system."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -61,10 +65,16 @@ class DemoResult(AuditResult):
             outputs.check()
 
     def _answer(self, out: Path | None) -> Answer:
-        answer = super()._answer(None)
-        toured = "It also probed, mitigated, gated and searched: --verbose tells what it found."
-        last = SIMULATED if out is None else f"{SIMULATED} Open {_report_in(out)}."
-        return replace(answer, closing=[*answer.closing, toured, last])
+        """Gives the whole path in the first screen, and then the audit's table."""
+        results = {stop.folder: stop.result._in_words() for stop in self._stops}
+        compared, probed = results["compare"], results["probe"]
+        assert isinstance(compared, Comparison)
+        assert isinstance(probed, Probe)
+        path = [who_is_failed(self._in_words()), what_helps(compared), what_leaks(probed)]
+        closing = ["The demo also fitted, gated and searched a gallery: --verbose tells how that went."]
+        if out is not None:
+            closing.append(f"Open {_report_in(out)}.")
+        return Answer([_OPENING, *path], table=super()._answer(None).table, closing=closing)
 
     def _detail(self, out: Path | None) -> list[Block]:
         blocks = list(super()._detail(None) or ())

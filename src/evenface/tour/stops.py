@@ -74,11 +74,13 @@ def tour(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
         vectors, faces = _chosen(population, *conditions)
         return {"embeddings": vectors, "faces": faces, "seed": seed}
 
-    probed = probe(ProbeOptions.of(**faces_where(_PHOTO_NUMBER < 1)))
+    probed = probe(ProbeOptions.of(**faces_where(_PHOTO_NUMBER < 1), rename=GROUP_NAMES))
     yield Stop("probe", "What the embeddings reveal", tuple(leak_verdict(probed)), simulated(probed))
 
     compared = compare(
-        CompareOptions.of(**faces_where(_PHOTO_NUMBER < 2), method=["leace", "cohort"], fmr=_FMR)
+        CompareOptions.of(
+            **faces_where(_PHOTO_NUMBER < 2), rename=GROUP_NAMES, method=["leace", "cohort"], fmr=_FMR
+        )
     )
     yield Stop("compare", "Which of two mitigations helps", _first_lines(compared, 2), simulated(compared))
 

@@ -1,6 +1,7 @@
 """What `check` found, in words and as a table."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from evenface.auditing.contents import Check, Contents, InputCounts
 from evenface.core import words
@@ -10,6 +11,8 @@ from evenface.render.console import fitted
 from evenface.render.document import Block, Bullets, Record, Table, table_of
 from evenface.render.names import attribute_name, group_names, renamed
 from evenface.render.terminal import one_line
+
+C = TypeVar("C", bound=Check)
 
 _LEADING_GROUPS = 8  # that get a row before the files get their lines
 _MOST_GROUPS = 16  # beyond which the lines are left to the findings
@@ -30,7 +33,6 @@ def check_blocks(check: Check) -> list[Block]:
 
 def check_answer(check: Check) -> Answer:
     """Gives what `check` prints. Its one table is of the first systems, and their smallest groups."""
-    check = _in_words(check)
     verdict, first, *others = check_summary(check).split("\n")
     return Answer(
         [verdict, first],
@@ -40,13 +42,16 @@ def check_answer(check: Check) -> Answer:
     )
 
 
-def _in_words(check: Check) -> Check:
-    """Gives BFW's groups their words. The codes stay beside them, since `check` says how input was read."""
+def in_words(check: C) -> C:
+    """Gives BFW's groups their words. The table keeps their codes too, since it says how input was read."""
     groups, inputs = [name for part in check.contents for name in part.groups], check.provenance.inputs
-    names = {
-        code: f"{name} ({code})" for code, name in group_names(groups, (), check.attribute, inputs).items()
-    }
-    return replace(renamed(check, names), attribute=attribute_name(check.attribute, groups, inputs))
+    names = group_names(groups, (), check.attribute, inputs)
+    return replace(
+        check,
+        attribute=attribute_name(check.attribute, groups, inputs),
+        contents=renamed(check.contents, {code: f"{name} ({code})" for code, name in names.items()}),
+        findings=renamed(check.findings, names),
+    )
 
 
 def _files(check: Check) -> list[str]:

@@ -1,4 +1,9 @@
-"""Rates as a sentence tells them: “1 in 35”, or the counts themselves where those are few."""
+"""Rates as a sentence tells them: “1 in 35”, in percent where any is high, or as counts where any are few.
+
+All the rates in one sentence have the same format, so that they can be compared.
+"""
+
+from collections.abc import Sequence
 
 from evenface.auditing.report.gaps import Contrast
 from evenface.auditing.report.view import ErrorWording
@@ -6,19 +11,28 @@ from evenface.core import words
 from evenface.core.estimates import Rate
 
 _FEW_ERRORS = 10  # below which a rate is told as its counts, since “1 in 1,800” would sound surer
-_NEARLY_ALL = 0.995  # from which a rate would round to “100 in 100”
-_ONE_IN_TEN = 0.1  # above which `words.one_in` counts out of 100
-_FIVE_IN_100 = 0.045  # below which rounding to whole hundredths would lose too much
+_NEARLY_ALL = 0.995  # from which the counts say more than a share
+_ONE_IN_TEN = 0.1  # above which “1 in N” rounds too coarsely
 
 
-def how_often(rate: Rate, kind: ErrorWording) -> str:
-    """Tells one rate as a clause: “about 1 in 35 impostor attempts succeeds”."""
+def format_for(rates: Sequence[Rate]) -> words.Format:
+    """Chooses one format for rates that stand side by side."""
+    return words.one_in if all(0 < (rate.value or 0) <= _ONE_IN_TEN for rate in rates) else words.percent
+
+
+def how_often(rate: Rate, kind: ErrorWording, beside: Rate) -> str:
+    """Tells a rate as a clause, in a format that suits the one `beside` it too.
+
+    For example: “about 1 in 35 impostor attempts succeeds”.
+    """
     if rate.value is None:
         return f"no {kind.attempt} attempts were measured"
-    if _is_told_as_counts(rate):
+    both = [rate] if beside.value is None else [rate, beside]
+    if any(map(_is_told_as_counts, both)):
         return _counts_clause(rate, kind)
-    verb = f"{kind.verb}s" if rate.value <= _ONE_IN_TEN else kind.verb
-    return f"about {words.one_in(rate.value)} {kind.attempt} attempts {verb}"
+    if format_for(both) is words.one_in:
+        return f"about {words.one_in(rate.value)} {kind.attempt} attempts {kind.verb}s"
+    return f"about {words.percent(rate.value)} of {kind.attempt} attempts {kind.verb}"
 
 
 def both_in_short(contrast: Contrast) -> str:
@@ -27,20 +41,20 @@ def both_in_short(contrast: Contrast) -> str:
     if _is_told_as_counts(higher) or _is_told_as_counts(lower):
         first, second = _counts(higher, contrast.kind), _counts(lower, contrast.kind)
     else:
-        first, second = words.one_in(higher.value or 0), _lower_frequency(lower, higher)
+        show = format_for([higher, lower])
+        first, second = show(higher.value or 0), show(lower.value or 0)
     return f"{first} for {contrast.higher}, {second} for {contrast.lower}"
 
 
 def both_in_full(contrast: Contrast) -> str:
     """Tells two groups' rates in one format, as clauses that say what the rates are of."""
     higher, lower = contrast.rates[contrast.higher], contrast.rates[contrast.lower]
+    first = f"{how_often(higher, contrast.kind, lower)} for {contrast.higher}"
     if _is_told_as_counts(higher) or _is_told_as_counts(lower):
-        first = f"{_counts_clause(higher, contrast.kind)} for {contrast.higher}"
         if not _is_told_as_counts(higher):
-            first += f" (about {words.one_in(higher.value or 0)})"
+            first += f" (about {format_for([higher])(higher.value or 0)})"
         return f"{first}, and {_counts(lower, contrast.kind)} for {contrast.lower}"
-    first = f"{how_often(higher, contrast.kind)} for {contrast.higher}"
-    return f"{first}, and about {_lower_frequency(lower, higher)} for {contrast.lower}"
+    return f"{first}, and about {format_for([higher, lower])(lower.value or 0)} for {contrast.lower}"
 
 
 def _is_told_as_counts(rate: Rate) -> bool:
@@ -61,11 +75,3 @@ def _counts_clause(rate: Rate, kind: ErrorWording) -> str:
     errors = f"{rate.errors:,}" if rate.errors else "none"
     attempts = words.plural(rate.trials, f"{kind.attempt} attempt")
     return f"{errors} of {attempts} {kind.verb}ed{_limit(rate, kind)}"
-
-
-def _lower_frequency(lower: Rate, higher: Rate) -> str:
-    """Tells the lower of two rates out of 100 if the higher one is, so that they can be compared."""
-    share = lower.value or 0
-    if share >= _FIVE_IN_100 and (higher.value or 0) > _ONE_IN_TEN:
-        return f"{100 * share:.0f} in 100"
-    return words.one_in(share)

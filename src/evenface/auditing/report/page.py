@@ -53,7 +53,8 @@ def audit_html(audit: Audit, thumbnails: Mapping[str, bytes] | None = None) -> s
 
 
 def _document(audit: Audit, sections: Sequence[Section | None]) -> Document:
-    return report("Face verification audit", limits.subtitle(audit), sections, audit.provenance)
+    title, system = "Face verification audit", limits.system_name(audit)
+    return report(title, limits.subtitle(audit), sections, audit.provenance, system)
 
 
 def _sections(systems: list[SystemView], thumbnails: Mapping[str, bytes]) -> list[Section | None]:

@@ -41,14 +41,12 @@ def errors_figure(view: SystemView, *, joined: bool) -> Figure | None:
     return Figure(f"Errors {setting(point)}.", caption, plots, None)
 
 
-def _rate_panel(
-    view: SystemView, point: OperatingPoint, kind: ErrorWording, dashed: str = "overall"
-) -> Panel:
-    """Makes the panel of one kind of error. `dashed` names the line at the overall rate."""
+def _rate_panel(view: SystemView, point: OperatingPoint, kind: ErrorWording) -> Panel:
+    """Makes the panel of one kind of error."""
     groups = view.with_overall(point.overall, point.groups)
     rows = view.rows({name: kind.of(rates) for name, rates in groups.items()})
     overall = kind.of(point.overall).value
-    reference = (dashed, overall) if point.groups and overall is not None else None
+    reference = ("overall rate", overall) if point.groups and overall is not None else None
     return Panel(kind.name, rows, f"{kind.attempt} attempts that {kind.verb}", reference=reference)
 
 
@@ -69,15 +67,9 @@ def both_rates_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
 
 def statement_plot(view: SystemView) -> Plot:
     """Plots both rates for the statement: 180 mm wide, and under 60 mm high for 8 groups or 85 mm for 20."""
-    panels = (_rate_panel(view, view.headline, kind, dashed="") for kind in kinds_at(view.headline))
+    panels = (_rate_panel(view, view.headline, kind) for kind in kinds_at(view.headline))
     title = f"Each group's {view.terms.fmr} and {view.terms.fnmr}, with 95% intervals"
     return interval_chart(title, *panels, compact=True)
-
-
-def statement_panels(view: SystemView) -> list[Plot]:
-    """Plots each of the statement's two rates alone, to stand one above the other."""
-    panels = (_rate_panel(view, view.headline, kind, dashed="") for kind in kinds_at(view.headline))
-    return [interval_chart(panel.title, panel) for panel in panels]
 
 
 def rates_table(view: SystemView, point: OperatingPoint, *, every_group: bool = False) -> Table:

@@ -55,7 +55,9 @@ def scores_plot(view: SystemView, curves: Curves) -> Plot | None:
     ]
     alike = "lower" if system.distance else "higher"
     axis = f"{system.metric} ({alike} is more alike)"
-    return histogram_chart("Impostor (grey) and genuine scores", histograms, edges, axis, rules)
+    return histogram_chart(
+        "Impostor and genuine scores", histograms, edges, axis, rules, "group's best threshold"
+    )
 
 
 def scores_figure(view: SystemView, curves: Curves) -> Figure | None:

@@ -153,9 +153,12 @@ def _statement(audit: Audit, json_sha256: str, layout: _Layout) -> Document:
             ],
         ),
     ]
-    subtitle = f"{limits.system_name(audit)} · {today()} · evenface {audit.provenance.versions['evenface']}"
+    system = limits.system_name(audit)
+    subtitle = f"{system} · {today()} · evenface {audit.provenance.versions['evenface']}"
     title = "Face verification audit: statement of results"
-    return Document(title, subtitle, sections, audit.provenance.simulated, form_points=layout.points)
+    return Document(
+        title, subtitle, sections, audit.provenance.simulated, form_points=layout.points, system=system
+    )
 
 
 def _system(audit: Audit) -> Fields:
@@ -296,10 +299,10 @@ def _chart(view: SystemView) -> Figure | None:
     """Plots one system's rates, if it has any."""
     if all(kind.of(view.headline.overall).value is None for kind in KINDS):
         return None
-    caption = "A mark is the rate seen, its line the 95% interval, and the dashes the overall rate."
-    height = min(43 + 2.1 * len(view.shown), 85)  # mm: what `statement_plot` takes, up to 20 groups
+    caption = "Further right is worse."
+    height = min(45 + 2.1 * len(view.shown), 85)  # mm: what `statement_plot` takes, up to 20 groups
     title, plots = f"The errors of {view.system.name}.", [rates.statement_plot(view)]
-    return Figure(title, caption, plots, None, most_mm=height, on_a_phone=rates.statement_panels(view))
+    return Figure(title, caption, plots, None, most_mm=height)
 
 
 def _rates(shown: Sequence[SystemView], every: Sequence[SystemView]) -> Table:

@@ -55,7 +55,8 @@ def policies_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
                 Row(name, kind.of(rates), view.style(name), before=kind.of(one.groups[name]))
                 for name, rates in view.some(own.groups).items()
             ],
-            "hollow: one threshold; filled: the group's own",
+            f"{kind.attempt} attempts that {kind.verb}",
+            stages=("one threshold for all", "the group's own threshold"),
             reference=("target", point.target_fmr) if kind.key == "fmr" and point.target_fmr else None,
         )
         for kind in kinds_at(point)

@@ -11,7 +11,8 @@ from evenface.auditing.report.outcome import checks_at, checks_of, outcome_sente
 from evenface.auditing.report.policy import policy_caveats
 from evenface.auditing.report.release import release_paragraphs
 from evenface.auditing.report.view import (
-    KINDS,
+    FMR,
+    FNMR,
     ErrorWording,
     established,
     headline_points,
@@ -31,7 +32,7 @@ from evenface.metrics.results import OperatingPoint, System
 from evenface.render.terminal import one_line
 
 _MOST_BRIEFED = 4  # systems that get a line each in the short verdict
-_UNDECIDED = "neither establishes nor rules out a gap between groups"
+_UNDECIDED = "test is too small to tell whether the groups differ"
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,8 @@ def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:
         return ""
     inside = {name: row[name].value or 0 for name, row in point.fmr_matrix.items() if name in row}
     text = (
-        f"Of all impostors {words.percent(overall)} get through, "
-        f"and of those who pose as someone of their own group, {words.percent(pooled.value)}"
+        f"Of all impostors, {words.percent(overall)} get through. "
+        f"Of those who pose as someone of their own group, {words.percent(pooled.value)} do"
     )
     if len(inside) > 1 and any(inside.values()):
         highest = max(inside, key=inside.__getitem__)
@@ -145,12 +146,12 @@ def _answer(audit: Audit) -> str:
         name, (system, first, there) = next(iter(hidden.items()))
         subject = "it" if len(hidden) == 1 else _called([name])
         text = (
-            f"For {_called(hidden)}, errors differ between groups by more than chance only at "
-            f"another threshold than the leading one. At {threshold_words(system, there)} {subject} "
+            f"For {_called(hidden)}, errors differ between groups by more than chance, but not at "
+            f"the main threshold of this audit. At {threshold_words(system, there)} {subject} "
             f"{first.kind.action} {first.whom}."
         )
     elif any(map(_compared, points)):
-        text = f"For {names}, the data {_UNDECIDED}."
+        text = f"For {names}, this {_UNDECIDED}."
     elif all(point.threshold is None for point in points):
         text = f"No threshold could be {'certified' if points[0].certificate else 'set'} for {names}."
     elif any(point.groups for point in points):
@@ -227,7 +228,7 @@ def _in_full(audit: Audit, system: System) -> list[str]:
         + (
             ""
             if _failed_on_gaps(audit)
-            else f" {words.capitalised(setting(point))}, no such gap is established."
+            else f" {words.capitalised(setting(point))}, the test does not show this gap."
         )
         for contrast, there in elsewhere(audit, system)
     ]
@@ -258,7 +259,7 @@ def _claim(contrast: Contrast) -> str:
 def _no_claim(point: OperatingPoint, kind: ErrorWording, could_be: str) -> str:
     """Says that a gap is undecided, and gives the range of the rates that were seen."""
     rates, gap = measured(point, kind), point.gaps.get(kind.key)
-    undecided = f"The data {_UNDECIDED} in {kind.errors} ({kind.meaning})"
+    undecided = f"This {_UNDECIDED} in {kind.errors} ({kind.meaning})"
     if not any(rate.errors for rate in rates.values()):
         return f"{undecided}: none was seen in any group."
     if gap is None or gap.worst not in rates or gap.best not in rates:
@@ -287,7 +288,7 @@ def _short_gaps(audit: Audit, system: System) -> list[str]:
         else:
             lines.append((contrast.kind, f"{contrast.whom}, at threshold {words.score(there.threshold)}"))
     for kind in _undecided(audit, system):
-        text = "this test is too small to tell whether the groups differ"
+        text = f"this {_UNDECIDED}"
         if not any(rate.errors for rate in measured(point, kind).values()):
             text += "; none was seen in any group"
         elif alone:
@@ -329,8 +330,8 @@ def _overall(point: OperatingPoint, opening: str) -> str:
             return ""
         reason = point.overall.fmr.reason
         return f"No threshold could be set: {reason.rstrip('.')}." if reason else "No threshold could be set."
-    fmr, fnmr = (how_often(kind.of(point.overall), kind) for kind in KINDS)
-    return f"{opening} {fmr} and {fnmr}."
+    fmr, fnmr = point.overall.fmr, point.overall.fnmr
+    return f"{opening} {how_often(fmr, FMR, fnmr)} and {how_often(fnmr, FNMR, fmr)}."
 
 
 def _overall_at_setting(point: OperatingPoint) -> str:

@@ -35,8 +35,7 @@ def _before_and_after(comparison: Comparison, method: Outcome, key: str, panel: 
         for name, rates in after.items()
     ]
     title = f"{panel.title} {at_target(comparison, lead)}, with {method.label if paired else 'no mitigation'}"
-    axis = f"{panel.axis}; hollow: no mitigation" if paired else panel.axis
-    return interval_chart(title, replace(panel, rows=rows, axis=axis))
+    return interval_chart(title, replace(panel, rows=rows, stages=("no mitigation", method.label)))
 
 
 def percent_error_plot(comparison: Comparison, method: Outcome) -> Plot | None:
@@ -88,7 +87,7 @@ def tpr_plot(comparison: Comparison) -> Plot | None:
     if own := comparison.targets[lead].own_tpr_box:
         boxes.append((OWN_THRESHOLDS, own, BASELINE_STYLE))
     title = f"The groups' TPRs {at_target(comparison, lead)}"
-    return box_chart(title, boxes, "TPR: the least, the quartiles and the most") if boxes else None
+    return box_chart(title, boxes, "true positive rate (TPR)") if boxes else None
 
 
 def tpr_table(comparison: Comparison, index: int) -> Table | None:

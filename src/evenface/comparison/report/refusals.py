@@ -24,12 +24,12 @@ def worst_and_gap(before: Performance, after: Performance) -> str:
     if was.ratio is None or now.ratio is None:
         ratios = "; it has no ratio where a group is never refused"
     else:
-        ratios = f", and from {words.times(was.ratio)} to {words.times(now.ratio)}"
+        ratios = f", and as a ratio from {words.times(was.ratio)} to {words.times(now.ratio)}"
     overall = from_to(before.overall.fnmr, after.overall.fnmr)
     return (
         f"{worst}{_limits(change.worst_fnmr)}. The gap between the most and the least refused group goes "
         f"from {spans} points{_limits(change.fnmr_span)}{ratios}."
-    ) + (f" Overall they go {overall}." if overall else "")
+    ) + (f" Overall, refusals go {overall}." if overall else "")
 
 
 def _limits(change: Estimate | None) -> str:
@@ -65,7 +65,7 @@ def who_pays(before: Performance, after: Performance) -> str:
     if not rises:
         return "No group's share of the cost could be measured."
     group = max(rises, key=rises.__getitem__)
-    text = "The group that pays most is" if rises[group] > 0 else "The least gain is for"
+    text = "The group that pays most is" if rises[group] > 0 else "The group that gains least is"
     text += f" {group}"
     if refusals := from_to(before.groups[group].fnmr, after.groups[group].fnmr):
         text += f", with refusals going {refusals}"
@@ -90,7 +90,7 @@ def side_effects(method: Outcome) -> str:
 def over_all_impostors(before: Performance, after: Performance, terms: Terms) -> str:
     """Says how FNMR changes where the threshold is set on any two people."""
     anyone = from_to(before.all_impostors.fnmr, after.all_impostors.fnmr)
-    return f"{terms.fnmr} at a threshold set on all impostors goes {anyone}." if anyone else ""
+    return f"With the threshold set on impostors of any group, {terms.fnmr} goes {anyone}." if anyone else ""
 
 
 def near_miss(method: Outcome, before: Performance, after: Performance, terms: Terms) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from evenface.auditing.report.frequencies import format_for
 from evenface.checks.scores import at_chance
 from evenface.comparison.recommendation import choose, stand_in
 from evenface.comparison.report import refusals
 from evenface.comparison.result import Comparison, Outcome, Performance, Verdict
 from evenface.core import words
-from evenface.core.estimates import Finding, Rate
+from evenface.core.estimates import Finding
 from evenface.core.terms import Terms
 from evenface.leakage.report.verdict import NO_PROOF, chance, from_to, without_outside_data
 from evenface.render.document import SIMULATED, Tone
@@ -79,7 +80,7 @@ def reason(
         f"{opening}: {at} it makes {terms.false_matches} more even between groups. {_kind(method)} "
         f"{_whose_faces(method, contenders, headline)}",
         f"Refusals: {refusals.worst_and_gap(before, after)}",
-        f"Gain: without it, {_extremes(before)}. With it, {_extremes(after)}. {_remaining(after)}",
+        f"Gain: {gain(before, after)}",
         f"Cost: {refusals.cost(method, before, after)} {refusals.who_pays(before, after)} "
         f"{refusals.side_effects(method)}",
         *misses,
@@ -147,17 +148,23 @@ def _why_none(before: Performance, at: str, terms: Terms) -> str:
     )
 
 
-def _extremes(point: Performance) -> str:
+def gain(before: Performance, after: Performance) -> str:
+    """Gives the highest and the lowest FMR of any group without a method and with it, all in one format."""
+    ends = [(point, point.gaps["fmr"]) for point in (before, after)]
+    show = format_for(
+        [point.groups[name].fmr for point, gap in ends for name in (gap.worst, gap.best) if name]
+    )
+    return f"without it, {_extremes(before, show)}. With it, {_extremes(after, show)}. {_remaining(after)}"
+
+
+def _extremes(point: Performance, show: words.Format) -> str:
     """Gives the FMRs of the groups in which it is highest and lowest."""
     gap = point.gaps["fmr"]
     if gap.worst is None or gap.best is None:
         return "no two groups were seen to differ"
-    most, least = (_how_often(point.groups[name].fmr) for name in (gap.worst, gap.best))
-    return f"{most} impostor attempts succeeded for {gap.worst}, and {least} for {gap.best}"
-
-
-def _how_often(rate: Rate) -> str:
-    return words.one_in(rate.value) if rate.value else f"none of {rate.trials:,}"
+    most, least = (show(point.groups[name].fmr.value or 0) for name in (gap.worst, gap.best))
+    attempts = "impostor attempts" if show is words.one_in else "of impostor attempts"
+    return f"{most} {attempts} succeeded for {gap.worst}, and {least} for {gap.best}"
 
 
 def _remaining(after: Performance) -> str:
@@ -190,7 +197,9 @@ def _what_a_budget_buys(method: Outcome, baseline: Outcome, headline: int, terms
     }
     leaks = words.listing([f"{name} {fall}" for name, fall in falls.items() if fall])
     effect = (
-        f"takes the least that can be read of {leaks}" if leaks else "has a leak that could not be measured"
+        f"changes the best attacker's accuracy for {leaks}"
+        if leaks
+        else "has a leak that could not be measured"
     )
     sentences = [f"With --budget {method.budget:g}, {method.name} {effect}."]
     mean = from_to(before.group_mean_fnmr or before.overall.fnmr, after.group_mean_fnmr or after.overall.fnmr)
@@ -214,7 +223,7 @@ def _privacy(method: Outcome, baseline: Outcome) -> str:
     if not falls:
         return f"{method.label} is not shown to reduce what the embeddings reveal."
     return (
-        f"{method.label} reduces leakage to the attackers tried: the least that can be read falls for "
+        f"{method.label} reduces leakage to the attackers tried: the best one's accuracy falls for "
         f"{words.listing(falls)}."
     )
 

@@ -152,7 +152,7 @@ def discard_plot(diagnosis: Diagnosis, discard: Discard, rate: str) -> Plot:
     what = "refused" if rate == "fnmr" else "asked for a retake"
     x = linear_scale(f"{discard.unit} discarded, in all groups together", discarded, words.percent)
     y = linear_scale(what, [0, *(up for line in lines for _, up in line.points)], words.percent)
-    return line_chart(f"{what.capitalize()}, by {discard.column}", lines, x, y)
+    return line_chart(f"{what.capitalize()}, by {discard.column}", lines, x, y, "floor in the table")
 
 
 def retake_table(discard: Discard) -> Table:

@@ -7,7 +7,7 @@ from evenface.core.estimates import Estimate
 from evenface.core.policy import Policy
 from evenface.diagnosis.result import Diagnosis, Discard, Factor, JudgedRefusals, PolicyRates
 
-NO_CAUSE = "None is shown to be a cause."
+NO_CAUSE = "None of these is shown to be a cause."
 DRAWN_TRIES = "Drawn tries are separate photos. Real retries share a sitting, and help less."
 ONLY_SCORES = (
     "This input has only scores. Embeddings would add the labels to review, and the refusals under policies "
@@ -179,10 +179,12 @@ def _what_goes_with(diagnosis: Diagnosis) -> str | None:
     if not diagnosis.factors:
         return None
     if all(factor.gap_remaining is None for factor in diagnosis.factors):
-        parts = [f"{factor_words(each)} {words.value(each.overall.fnmr)}" for each in diagnosis.factors]
-        return f"Overall refusals without: {', '.join(parts)}. {NO_CAUSE}"
-    parts = [f"{factor_words(each)} {share_left(each)}" for each in diagnosis.factors]
-    return f"Share of the gap left without: {', '.join(parts)}. {NO_CAUSE}"
+        parts = [
+            f"{words.value(each.overall.fnmr)} without {factor_words(each)}" for each in diagnosis.factors
+        ]
+        return f"The share refused overall is {words.listing(parts, len(parts))}. {NO_CAUSE}"
+    parts = [f"{share_left(each)} without {factor_words(each)}" for each in diagnosis.factors]
+    return f"The share of the gap that remains is {words.listing(parts, len(parts))}. {NO_CAUSE}"
 
 
 def share_left(factor: Factor) -> str:
@@ -220,4 +222,4 @@ def floor_sentence(discard: Discard) -> str:
         return text
     ordered = sorted(asked, key=asked.__getitem__)
     least, *_, most = (f"{words.percent(asked[name])} for {name}" for name in ordered)
-    return f"{text} Retakes run from {least} to {most}."
+    return f"{text} The share asked for a new photo runs from {least} to {most}."

@@ -51,16 +51,17 @@ def _accuracies(leak: Leak | None) -> dict[str, Estimate]:
     return {attack_name(attack): attack.accuracy for attack in leak.attacks} if leak else {}
 
 
-def _guesses_plot(title: str, rows: list[Row], axis: str, leak: Leak) -> Plot:
-    return interval_chart(title, Panel(title, rows, axis, reference=("chance", leak.chance), include=(0, 1)))
+def _guesses_plot(title: str, rows: list[Row], leak: Leak) -> Plot:
+    stages = ("before the mitigation", "after it")
+    panel = Panel(title, rows, GUESSES, reference=("chance", leak.chance), include=(0, 1), stages=stages)
+    return interval_chart(title, panel)
 
 
 def _attacks_plot(attribute: str, exposure: Exposure) -> Plot:
     """Plots each attack's accuracy, beside its accuracy before any mitigation."""
     before = _accuracies(exposure.before)
     rows = [Row(name, after, before=before.get(name)) for name, after in _accuracies(exposure.leak).items()]
-    axis = f"{GUESSES}; hollow: before the mitigation" if before else GUESSES
-    return _guesses_plot(f"Leak of {attribute}, by attacker", rows, axis, exposure.leak)
+    return _guesses_plot(f"Leak of {attribute}, by attacker", rows, exposure.leak)
 
 
 def _attacks_table(exposure: Exposure) -> Table:
@@ -94,7 +95,7 @@ def _curve_plot(attribute: str, exposure: Exposure) -> Plot | None:
     """Plots the learning curve, if there is one."""
     rows = [Row(name, accuracy) for name, accuracy in _curve_points(exposure).items()]
     title = f"Leak of {attribute}, by the attacker's people"
-    return _guesses_plot(title, rows, GUESSES, exposure.leak) if rows else None
+    return _guesses_plot(title, rows, exposure.leak) if rows else None
 
 
 def _curve_table(exposure: Exposure) -> Table | None:

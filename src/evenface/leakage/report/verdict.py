@@ -36,7 +36,9 @@ NO_PROOF = (
     "attacker with more people, more photos of a person or a better model may do better."
 )
 _NO_OUTSIDE_DATA = "a thief with a public labelled set may read much more. --also measures that."
-_NO_COST = "A probe does not measure what hiding costs in refused attempts, nor whom: compare does."
+_NO_COST = (
+    "A probe does not measure how many more people a mitigation refuses, or who they are: compare does."
+)
 _AT_CHANCE = (
     "Do not rely on this probe: overall or in a group, the embeddings hardly tell people apart. If their "
     "rows do not follow the faces table, attackers learn from wrong labels, and a real leak goes unseen."
@@ -174,8 +176,8 @@ def _most_exposed(probe: Probe) -> str:
     group = max(known, key=known.__getitem__)
     right = words.with_interval(finest.confusion.groups[group].precision)
     return (
-        f"As measured, the group most exposed is {group}: with groups weighted equally, one attacker's "
-        f"guesses at it are right in {right} of cases."
+        f"As measured, the group most exposed is {group}. When one of the attackers names that group, it is "
+        f"right {right} of the time, with all groups weighted equally."
     )
 
 
