@@ -19,6 +19,7 @@ def counts(point, kind):
     return "; ".join("{}{errors}/{trials}".format(name, **each[kind]) for name, each in rates)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_an_export_gives_its_counts_or_a_command_that_does(case, data, cli):
     exports = data.resolve().parent / "exports"

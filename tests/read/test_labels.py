@@ -124,6 +124,7 @@ def test_where_leaves_out_the_pairs_of_its_faces(tmp_path, people):
     assert refusal(VECTORS, faces=faces, pairs=unknown, where="site=a").code == "unknown-face"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("above", ["", "12\n", "image_id{0}identity\n", "My export\n\n12\n"])
 @pytest.mark.parametrize("separator", [" ", "   ", "\t", ",", ";", "|"])
 def test_a_photo_and_a_label_on_each_line(tmp_path, separator, above):

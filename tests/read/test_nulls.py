@@ -53,6 +53,7 @@ def mended(*inputs, **options):
     return read(*inputs, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FACES)
 def test_faces_of_nobody_are_refused_and_then_left_out(tmp_path, kind):
     for mark in MARKS:
@@ -61,6 +62,7 @@ def test_faces_of_nobody_are_refused_and_then_left_out(tmp_path, kind):
         assert findings(reading)["rows-left-out"]["rows"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PAIRS)
 def test_pairs_with_nobody_on_either_side(tmp_path, kind):
     for mark in MARKS:

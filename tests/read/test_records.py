@@ -206,6 +206,7 @@ SPELLINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["<f2", "<f4", "<f8", ">f4"])
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_vectors_as_bytes(spelling, kind, tmp_path):

@@ -148,6 +148,7 @@ def test_names_alone_can_say_who_is_who(tmp_path, kind):
     assert counts(audit(source, person_from="^(.*)/", people=people).systems[0]) == right()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "vectors, faces, options",
     [
@@ -207,6 +208,7 @@ def pairs_of(matrix, faces):
     return spelled(part.pairs.person), spelled(part.pairs.group), part.systems[0].values.round(9).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [NAMES, IDS], ids=["paths", "numbers"])
 @pytest.mark.parametrize("seed, kind", list(enumerate(NAMED_MATRICES)))
 def test_a_named_matrix(tmp_path, seed, kind, names):
@@ -221,6 +223,7 @@ def test_a_named_matrix(tmp_path, seed, kind, names):
     assert counts(result.systems[0]) == right(np.outer(IS_PROBE, ~IS_PROBE))
 
 
+@pytest.mark.slow
 def test_a_square_that_names_one_side_or_none(tmp_path):
     at, theirs, _ = shuffles(2)
     frame, faces = square(at, at), FACES.iloc[theirs]
@@ -332,6 +335,7 @@ RENAMED = np.array(["stranger.jpg", *NAMES[1:]])
 TWICE = np.array([NAMES[1], *NAMES[1:]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_matrix", [False, True])
 @pytest.mark.parametrize(
     "at, names, faces, code, named",

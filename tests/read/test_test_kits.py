@@ -86,6 +86,7 @@ def write_key(folder, labels, *, label_first=False):
     return folder / "key.txt"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

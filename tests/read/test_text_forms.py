@@ -144,6 +144,7 @@ def forms(seed):
     return itertools.islice(zip(*choices, strict=True), len(SEPARATORS))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KINDS)
 def test_another_form_reads_the_same(tmp_path, name):
     kind = KINDS[name]

@@ -101,12 +101,12 @@ class AuditResult(Result, Audit):
         super()._check_folder(folder, inputs)
 
     def _private(self, names: Collection[str]) -> Collection[str]:
-        """Picks all files if the worst errors are named, and rerun.toml if its --where may name someone."""
+        """Picks all files if the worst errors are named, and rerun.toml if an option may name someone."""
         worst = [system.worst for system in self.systems if system.worst]
         pairs = (pair for each in worst for pair in (*each.false_matches, *each.false_non_matches))
         if self.provenance.options.get("names") or any(pair.faces for pair in pairs):
             return names
-        return ["rerun.toml"] if (self._rerun or {}).get("where") else ()
+        return ["rerun.toml"] if any(map((self._rerun or {}).get, ("where", "not_null"))) else ()
 
     def _in_words(self) -> Self:
         groups = [group for system in self.systems for group in system.group_counts]

@@ -94,7 +94,7 @@ def _checkpoints(reading: Reading, options: AuditOptions) -> Checkpoints | None:
     """Names the saved progress by all that decides the result, so that only the same run resumes it."""
     if options.checkpoint is None:
         return None
-    run = json.dumps(plain([__version__, reading.files, options.recorded(), options.where]))
+    run = json.dumps(plain([__version__, reading.files, options.recorded(), options.where, options.not_null]))
     return Checkpoints(Path(options.checkpoint), hashlib.sha256(run.encode()).hexdigest())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from evenface.options.conditions import Condition
+from evenface.options.conditions import WITHHELD, Condition
 from evenface.options.declare import Options, option
 from evenface.options.types import (
     Assignments,
@@ -159,7 +159,10 @@ class FaceOptions(SeedOptions, TextOptions):
         heading=SELECTION,
     )
     not_null: Texts = option(
-        (), "NAME", "A person's real name that would be taken for a null, such as Na or Null.", heading=FACES
+        (),
+        "NAME",
+        "A real name of a person or group that would be taken for a null, such as Na.",
+        heading=FACES,
     )
 
     def selection(self, files: "Iterable[InputFile]") -> list[str]:
@@ -169,7 +172,8 @@ class FaceOptions(SeedOptions, TextOptions):
         return [text if text in shown else Condition.of(text).withheld() for text in self.where]
 
     def recorded(self, files: "Iterable[InputFile]" = ()) -> dict[str, Any]:
-        return super().recorded(files) | {"where": self.selection(files)}
+        withheld = {"where": self.selection(files), "not_null": [WITHHELD] * len(self.not_null)}
+        return super().recorded(files) | withheld
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,6 +1,6 @@
-"""Refuses rows whose person, fold or transaction is blank or a null, and says how to leave them out."""
+"""Refuses rows whose person, fold, transaction or group may be a null, and says how to leave them out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -8,10 +8,12 @@ from evenface.core.arrays import Ints
 from evenface.core.data import Labels
 from evenface.core.errors import InputError
 from evenface.read.codes import first_blank, relabel
-from evenface.read.nulls import LIKELY_NAMES, NO_ID, NO_PERSON, is_null
+from evenface.read.nulls import LIKELY_NAMES, NO_ID, NO_PERSON, TOTALS, is_null
+from evenface.read.selection import rows_where
+from evenface.read.sides import sides
 from evenface.read.sources import InputSource
-from evenface.read.table import InputTable
-from evenface.read.values import shown
+from evenface.read.table import InputTable, Stream, stream_of
+from evenface.read.values import mostly_numbers, shown
 
 
 def without_nulls(ids: Labels) -> Labels:
@@ -47,7 +49,9 @@ def refuse_nobody(
         return
     index, side = blank
     words = names.filter(nulls).to_list()
-    likely = [word for word in words if word in LIKELY_NAMES]
+    last = person.names[person.codes.flat[-1]] if index == len(rows) - 1 else ""
+    total = last if last.lower() in TOTALS else None  # a spreadsheet's, which comes below the other rows
+    likely = [word for word in words if word in LIKELY_NAMES and word != total]
     has_nobody = len(likely) < len(words) or first_blank(person) is not None
     code = person.codes.reshape(len(rows), -1)[index, side]
     cell = None if code < 0 else person.names[code]
@@ -71,3 +75,25 @@ def refuse_nobody(
         code="blank-cell" if cell is None else "null-person",
         cell=cell,
     )._suggesting(*flags)
+
+
+def refuse_doubtful_na(
+    attributes: Mapping[str, Labels], table: Stream, people: InputTable | None, not_null: Sequence[str]
+) -> None:
+    """Refuses a group `NA` in a table that writes NA for a missing number too, as R does for any blank."""
+    for name, values in attributes.items():
+        if "NA" not in values.names or "NA" in not_null:
+            continue
+        is_own = table.head.find(name) or sides(table.head, name)
+        holder = table if is_own or people is None else stream_of(people.frame, people.rows, people.origin)
+        numeric = [
+            each.name for each in holder.head.frame if each.dtype == pl.String and mostly_numbers(each)
+        ]
+        if numeric and rows_where(holder, numeric, lambda cells: cells == "na").any():
+            raise holder.origin.error(
+                "'NA' may be a group, or a blank, as it is among this table's numbers",
+                f"If it is a blank, empty those cells, or leave their rows out with --where '{name}!=NA'. "
+                "If it is a name, of a group and of any person, give --not-null NA.",
+                column=name,
+                code="null-or-group",
+            )._suggesting("--where", f"{name}!=NA")

@@ -17,9 +17,10 @@ MARK = (
 # The words are in lower case, and match in any case.
 NO_GROUP = ("null", "nan", "undefined")
 NO_ID = (*NO_GROUP, "na", "n.a.", "none", "nil", "missing", ".", "?", "-", "--")
-NO_PERSON = (*NO_ID, "unknown", "-1")  # clustering gives -1 to the faces that it cannot place
+TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean", "summe", "gesamt")
+NO_PERSON = (*NO_ID, *TOTALS, "unknown", "-1")  # clustering gives -1 to the faces that it cannot place
 # Spelled so, these are real people's names at least as often as they are nulls.
-LIKELY_NAMES = ("Null", "Nan", "Na", "Nil")
+LIKELY_NAMES = ("Null", "Nan", "Na", "Nil", "Sum", "Mean")
 
 
 def is_null(text: pl.Series, words: Collection[str], not_null: Collection[str] = ()) -> pl.Series:

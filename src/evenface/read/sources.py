@@ -22,6 +22,7 @@ from evenface.core.provenance import InputFile, Note
 from evenface.findings.notes import input_file
 from evenface.options.types import Source, is_path
 from evenface.read import limits
+from evenface.read.data_sets import saved_data_set
 
 START_BYTES = 4096  # enough to tell what kind of file it is
 
@@ -81,9 +82,12 @@ class File(InputSource):
     """A file, or all that a pipe gave. `start` is the first of its bytes, unpacked.
 
     The name that was `given` may end in `#PART`, for one of the file's tables, and then in `#TYPE`.
+    A data set's folder is its first file, and `further` has the others. `content` replaces a file's.
     """
 
-    def __init__(self, source: str | os.PathLike[str], encoding: str | None = None) -> None:
+    def __init__(
+        self, source: str | os.PathLike[str], encoding: str | None = None, content: bytes | None = None
+    ) -> None:
         self.given = os.fspath(source)
         self._path, after = file_and_part(source)
         piped, ending = self.given == "-", "" if after is None else f"#{after}"
@@ -96,7 +100,10 @@ class File(InputSource):
         self.encoding = encoding  # unless it is named, it is found when text is first read
         self._sha256: str | None = None
         with self._reading():
-            self._held = self._read_stdin() if piped else self._read_if_a_pipe()
+            self.further: list[File] = []
+            if content is None and not piped and (saved := saved_data_set(self._path)):
+                self._path, self.further = saved[0], list(map(File, saved[1:]))
+            self._held = content or (self._read_stdin() if piped else self._read_if_a_pipe())
             self.size = self._path.stat().st_size if self._held is None else len(self._held)
             with self._raw() as raw:
                 magic = raw.read(_MAGIC_BYTES)
@@ -178,7 +185,9 @@ class File(InputSource):
     def _hash(self) -> str:
         if self._sha256 is None:
             with self._reading(), self._raw() as raw:
-                self._sha256 = hashlib.file_digest(raw, "sha256").hexdigest()
+                digest = hashlib.file_digest(raw, "sha256")
+            digest.update("".join(each.digest() for each in self.further).encode())
+            self._sha256 = digest.hexdigest()
         return self._sha256
 
     @contextmanager

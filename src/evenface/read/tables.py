@@ -13,6 +13,7 @@ from evenface.read.formats.arrays import named_arrays, open_array
 from evenface.read.formats.delimited import open_delimited
 from evenface.read.formats.frames import open_frame, open_parquet
 from evenface.read.formats.json_lines import is_json, open_json
+from evenface.read.formats.replies import is_reply, open_reply
 from evenface.read.formats.stores import open_arrays
 from evenface.read.nested import with_inner_fields
 from evenface.read.sources import File, as_file
@@ -101,6 +102,8 @@ def open_table(
     source = as_file(source, encoding)
     if isinstance(source, File):
         stream = _open_file(source, columns, ragged, keeps_blanks)
+    elif is_reply(source) and not columns:
+        stream = open_reply(source, label)
     else:
         stream = open_frame(source, label, columns)
     if not len(stream.head):

@@ -107,10 +107,11 @@ class Selection:
         """Marks the rows that meet every condition, and records the conditions and what they left out."""
         kept, origin, values = self.meeting(), self._stream.origin, self._values
         if not kept.any():
-            first = self._conditions[0]
+            unmet = (each for each in self._conditions if each.must_equal != (each in self._seen))
+            first = next(unmet, self._conditions[0])
             cells = self._cells[_subject(first)][0].read(self._stream.head.frame)
             remedy = f"Check its values: {first.column!r} has {some_values(cells)}."
-            raise origin.error("no row meets --where", remedy, code="no-rows-left")
+            raise origin.error("no row meets --where", remedy, column=first.column, code="no-rows-left")
         shown = [
             text if self._holders[_subject(each)].is_category(each.column, values[each]) else each.withheld()
             for text, each in zip(self._options.where, self._conditions, strict=True)

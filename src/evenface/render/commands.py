@@ -44,11 +44,12 @@ class Step:
     options: Mapping[str, object] = field(default_factory=dict)
 
     def with_selection(self, conditions: Iterable[str]) -> "Step":
-        """Puts these in place of its --where, if it has any. The reader must fill in a withheld value."""
-        if "where" not in self.options:
-            return self
-        where = [Blank(each) if each.endswith(WITHHELD) else each for each in conditions]
-        return replace(self, options={**self.options, "where": where})
+        """Puts these in place of any --where, and withholds --not-null. The reader must fill those in."""
+        shared = {
+            "where": [Blank(each) if each.endswith(WITHHELD) else each for each in conditions],
+            "not_null": [Blank(WITHHELD) for _ in _each(self.options.get("not_null"))],
+        }
+        return replace(self, options={name: shared.get(name, each) for name, each in self.options.items()})
 
     def written(self, *, shareable: bool = False) -> NextCommand:
         """Writes the call as flags. A `shareable` one, for a page, has no absolute path, only its name."""

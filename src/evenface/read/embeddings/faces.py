@@ -19,7 +19,7 @@ from evenface.read.codes import first_blank, labels_of
 from evenface.read.embeddings.labels import open_faces
 from evenface.read.groups import SKIN_TONE, id_as_group, names_no_group, skin_tones
 from evenface.read.identities import are_photos, people_from, people_from_folders
-from evenface.read.nobody import refuse_nobody, without_nulls
+from evenface.read.nobody import refuse_doubtful_na, refuse_nobody, without_nulls
 from evenface.read.nulls import LIKELY_NAMES
 from evenface.read.pairs.columns import LAST_FOLDER
 from evenface.read.people import PeopleTable
@@ -138,6 +138,7 @@ def faces_of(
         else:
             raise head.lacks_column(name, f"Give {attributes.flag(name)} one of these.")
         columns[name] = attributes.tidy(name, values, cells, person, findings)
+    refuse_doubtful_na(columns, stream, people.table if people else None, options.not_null)
 
     faces = Faces(
         person=person,

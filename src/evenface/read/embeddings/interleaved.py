@@ -31,7 +31,8 @@ def is_nameless(inputs: Sequence[Source], lists: Sequence[PairFile], options: In
     first = inputs[0]
     if options.faces is not None or (isinstance(first, Stream) and _describes_faces(first, options)):
         return False
-    if options.described() or options.where or options.person_from or options.people is not None:
+    chooses = options.where or options.max_faces
+    if options.described() or chooses or options.person_from or options.people is not None:
         raise InputError(
             "these pairs name no faces, people or groups",
             "Add --faces TABLE, with a row for each embedding.",

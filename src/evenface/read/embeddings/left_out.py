@@ -39,7 +39,7 @@ def pairs_left(
         if listed.placed is None:
             stays: Bools = face_rows(listed, everyone, findings).max(axis=1) < len(faces)
         else:
-            stays = kept[listed.placed].all(axis=1)
+            stays = kept[listed.placed[:, 0]] & kept[listed.placed[:, 1]]
         if not stays.any():
             raise listed.origin.error(
                 "--where leaves none of its pairs", "Loosen it, or leave out this list.", code="no-rows-left"

@@ -11,6 +11,7 @@ import polars as pl
 
 from evenface.core.errors import InputError
 from evenface.core.paths import file_and_part, spelled
+from evenface.read.data_sets import saved_data_set
 from evenface.read.sources import InputSource
 from evenface.read.table import InputTable, row_numbers
 from evenface.read.values import tidy_text
@@ -19,6 +20,8 @@ from evenface.read.values import tidy_text
 def shards(path: Path) -> list[Path] | None:
     """Lists the files of a folder or pattern in name order, with 2 before 10. A plain file gives None."""
     try:
+        if saved_data_set(path):  # which is one table
+            return None
         if path.is_dir():
             patterns = ("*.npy", "*.parquet", "**/*.npy")
             found = next(

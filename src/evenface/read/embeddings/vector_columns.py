@@ -74,14 +74,15 @@ def vector_columns(stream: Stream, *, chosen: bool, own_faces: bool) -> list[str
     named = [name for name in lists if key(name) in ARRAY_NAMES]
     if named and not own_faces and all(head.frame[name].dtype.is_nested() for name in lists):
         return [min(named, key=lambda name: ARRAY_NAMES.index(key(name)))]
-    likely = _likeliest(stream, lists, named)
-    if len(likely) == 1 or len(likely) >= LONG:
-        return likely
-    # A few numbered columns, or none, may be something else.
-    if stream.headed and not own_faces and head.find(*headers.SCORE, *headers.BFW_SYSTEMS):
+    # Beside a score, a few numbered columns are a pair's sides, or systems.
+    is_scored = stream.headed and not own_faces and head.find(*headers.SCORE, *headers.BFW_SYSTEMS)
+    if is_scored and not lists and all(len(names) < LONG for names in numbered_columns(stream)):
         raise head.origin.error(
             "this is a table of scored pairs, not embeddings", "Leave out --faces.", code="not-embeddings"
         )
+    likely = _likeliest(stream, lists, named)
+    if len(likely) == 1 or len(likely) >= LONG:
+        return likely
     if name := head.find("embedding", "embeddings"):  # blank so far, or not readable
         return [name]
     return likely or _unnumbered(stream)

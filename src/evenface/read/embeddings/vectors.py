@@ -27,6 +27,7 @@ from evenface.read.embeddings.vector_columns import vector_columns
 from evenface.read.embeddings.vector_tables import blank_where_faceless, table_vectors
 from evenface.read.formats.arrays import are_faces, lists_beside, open_array, vectors_by_name
 from evenface.read.formats.frames import series_of
+from evenface.read.formats.replies import is_reply
 from evenface.read.limits import MAX_DIMENSIONS
 from evenface.read.names import face_column, naming_part, order_by_name, with_index
 from evenface.read.selection import mapped, mapped_columns
@@ -132,7 +133,7 @@ def columns_by_name(source: Source) -> dict[str, list[Any]] | None:
 def _is_table(source: Source) -> bool:
     """Tells a frame or records in memory from a matrix."""
     if isinstance(source, list | tuple):
-        return bool(source) and isinstance(source[0], Mapping)
+        return bool(source) and (isinstance(source[0], Mapping) or is_reply(source))
     frame = hasattr(source, "columns") or hasattr(source, "collect") or isinstance(source, Mapping)
     return frame or getattr(source, "dtype", 0) == "O"
 

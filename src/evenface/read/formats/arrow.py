@@ -30,8 +30,14 @@ Content = bytes | mmap.mmap
 
 
 def open_arrow(file: File) -> Stream:
-    """Opens an Arrow file or stream, whole."""
+    """Opens an Arrow file or stream whole, with any further files of its data set."""
     file.note("arrow")
+    with damage_refused(file, "Arrow"):
+        frame = pl.concat(map(_frame, [file, *file.further]), rechunk=False)
+    return stream_of(frame, row_numbers(frame.height), file)
+
+
+def _frame(file: File) -> pl.DataFrame:
     is_file = file.start.startswith(FILE_START)
     source = file.path_or_content()
     with damage_refused(file, "Arrow"):
@@ -45,7 +51,7 @@ def open_arrow(file: File) -> Stream:
             frame = pl.read_ipc(raw) if is_file else pl.read_ipc_stream(raw)
         frame.columns = column_names(frame.columns)
         file.check_unpacked(sum(map(_text_bytes, frame)))
-    return stream_of(frame, row_numbers(frame.height), file)
+    return frame
 
 
 def _text_bytes(column: pl.Series) -> int:

@@ -101,6 +101,8 @@ def _columns_of(source: Source) -> list[tuple[Any, Any]]:
         levels = [name for name in source.index.names if name is not None and name not in source.columns]
         return [*((name, source.index.get_level_values(name)) for name in levels), *source.items()]
     name = getattr(source, "name", None)
+    if hasattr(source, "iloc") and source.dtype == object and _holds_vectors(source):
+        return _columns_of(source.to_frame(name if isinstance(name, str) and name else "embedding"))
     if hasattr(source, "to_frame") and isinstance(name, str) and name:  # a named series
         return [(source.name, source)]
     if isinstance(source, Mapping):
@@ -167,11 +169,12 @@ def cell_text(cell: object) -> str | None:
     if isinstance(cell, bytes):
         return bytes_text(cell)
     if isinstance(cell, dict):
-        return json.dumps(cell, default=_plain, skipkeys=True)
+        return json.dumps(cell, default=json_value, skipkeys=True)
     return None if cell is None else str(cell)
 
 
-def _plain(value: Any) -> Any:
+def json_value(value: Any) -> Any:
+    """Gives what JSON can hold of an array, or of any other object."""
     return value.tolist() if hasattr(value, "tolist") else cell_text(value)
 
 

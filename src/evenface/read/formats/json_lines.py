@@ -71,7 +71,7 @@ def _records(file: File) -> Numbered:
     first = list(islice(values, 2))
     values = chain(first, values)
     found = {}
-    if first and (len(first) == 1 or file.part or _may_be_a_page(first[0][1])):
+    if first and (len(first) == 1 or file.part or may_be_a_page(first[0][1])):
         found = record_sets(first[0][1], file)
     if len(first) > 1 and not file.part:
         found = {path: records for path, records in found.items() if _is_page(records)}
@@ -89,7 +89,7 @@ def _records(file: File) -> Numbered:
     return enumerate(chain(found[path], chain.from_iterable(later)), 1)
 
 
-def _may_be_a_page(value: Any) -> bool:
+def may_be_a_page(value: Any) -> bool:
     """Tells a reply, whose known keys if any hold lists or objects, from a record."""
     if not isinstance(value, dict):
         return True

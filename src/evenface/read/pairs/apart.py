@@ -9,6 +9,7 @@ import polars as pl
 
 from evenface.core.arrays import Bools, Ints
 from evenface.core.data import MISSING
+from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.findings.reading import scored_pairs_not_listed
 from evenface.options.conditions import Condition
@@ -88,7 +89,8 @@ def read_apart(
     frame = labels.frame.drop(filter(None, map(labels.find, values))).with_columns(
         pl.Series(name, each) for name, each in values.items()
     )
-    frame = frame.with_columns(_describing_columns(scores, labels, rows, swapped, options))
+    describing = _describing_columns(scores, labels, rows, swapped, options)
+    frame = frame.with_columns(describing)
     # Both tables have their roles' names already.
     absent = tuple(f"{role}=" for role, column in mapped_columns(options) if not column)
     rest = replace(options, map=absent, score=tuple(values), columns=(), format=None, no_score=())
@@ -96,9 +98,34 @@ def read_apart(
         stream_of(frame, labels.rows, labels.origin),
         "label" in dict(mapped_columns(options)),
     )
-    joined = read_scored(stream, rest, people, findings, label_named=label_named)
+    try:
+        joined = read_scored(stream, rest, people, findings, label_named=label_named)
+    except InputError as error:
+        if error.file == labels.origin.label:
+            _point_to_scores(error, scores.table, labels, rows, [each.name for each in describing])
+        raise
     files = (origin.record("scores", len(scores.table)), labels.origin.record("pairs", len(labels)))
     return replace(joined, stem=origin.stem, files=files)
+
+
+def _point_to_scores(
+    error: InputError, scores: InputTable, labels: InputTable, rows: Ints, joined: Sequence[str]
+) -> None:
+    """Moves an error about a column that was `joined` from the file of scores to that file and its row.
+
+    A column that neither file has is asked of both.
+    """
+    if error.code == "no-column" and (name := error.fields.get("name")):
+        both = dict.fromkeys([*scores.frame.columns, *labels.frame.columns])
+        columns = headers.shortened(each for each in both if not headers.is_unnamed(each))
+        error.problem = (
+            f"neither it nor {labels.origin.name} has a column {name!r}: {headers.listed(columns)}"
+        )
+        error.file, error.fields["columns"] = scores.origin.label, columns
+    elif error.column and set(pair_columns.attribute_sides(scores, error.column) or ()) & set(joined):
+        index = MISSING if error.row is None else rows[np.searchsorted(labels.rows, error.row)]
+        if error.row is None or index >= 0:
+            error.file, error.row = scores.origin.label, None if index < 0 else int(scores.rows[index])
 
 
 def _describing_columns(
@@ -114,7 +141,7 @@ def _describing_columns(
     names += [role for role, column in mapped_columns(options) if column and role != "score"]
     names += [column.name for column in table.frame if marks_attacks(column)]
     wanted = {headers.key(each.column): each.value for each in conditions if each.must_equal}
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for name in names:
         own, theirs = (pair_columns.attribute_sides(each, name) for each in (table, labels))
         if own is None or own[0] in scores.values.columns:

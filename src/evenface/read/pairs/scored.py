@@ -19,7 +19,7 @@ from evenface.read.attributes import Attributes, Cells
 from evenface.read.codes import cross, first_blank, in_several
 from evenface.read.groups import id_as_group, names_no_group
 from evenface.read.identities import people_by_pattern, people_from
-from evenface.read.nobody import refuse_nobody
+from evenface.read.nobody import refuse_doubtful_na, refuse_nobody
 from evenface.read.pairs import columns as pair_columns
 from evenface.read.pairs.attacks import read_without_attacks
 from evenface.read.pairs.bob import bob_columns
@@ -84,6 +84,7 @@ def read_scored(
         check_scores_taken(stream, columns, read, genuine, options.no_score)
 
     tidied = _attribute_values(stream, read, attributes, person, people, findings)
+    refuse_doubtful_na(tidied, stream, people.table if people else None, options.not_null)
     grouping = attributes.grouping(tidied, person, origin.label, findings)
     pairs = Pairs(
         genuine,
