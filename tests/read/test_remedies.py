@@ -105,6 +105,12 @@ INTERLEAVED = {"v.npy": VECTORS[LISTED.ravel()], "same.npy": SAME, "f.csv": FACE
 DECIDED = {T: TABLE.drop("label").with_columns(is_match=DECISION)}
 TWO_VECTORS = {"c.jsonl": lines(json.dumps(each | {"vector": each["embedding"][::-1]}) for each in RECORDS)}
 AS_BYTES = FACES.with_columns(embedding=pl.Series([each.tobytes() for each in WHOLE]))
+RETRIED = pl.concat(
+    [
+        LOG.with_columns(pl.lit("last").alias("try")),
+        LOG.head(3).with_columns(pl.lit("first").alias("try"), score=0.0),
+    ]
+)
 DAYS = pl.concat([TABLE, TABLE]).with_columns(time=pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(288)))
 TWICE = np.tile(LISTED, (2, 1))
 
@@ -144,6 +150,14 @@ PRINTED = [
     Case("ambiguous-bytes", "c.parquet", {"c.parquet": AS_BYTES.write_parquet}, "type_of_bytes", ALL),
 ]
 IN_WORDS = [
+    Case(
+        "no-column",
+        "c.csv --faces f.csv",
+        {"c.csv": COMBINED.drop("group"), "f.csv": FACES.drop("person")},
+        "=c.csv --people f.csv",
+        ALL,
+    ),
+    Case("conflicting-rows", "log.csv --pairs p.csv", {"log.csv": RETRIED}, "--where try=last"),
     Case("no-faces", "v.npy", {}, "--faces f.csv", ALL),
     Case("no-faces", "v.npy --pairs same.npy --max-faces 99", INTERLEAVED, "--faces f.csv"),
     Case("no-faces", "v.npy --pairs same.npy --group group", INTERLEAVED, "--faces f.csv"),
@@ -366,3 +380,28 @@ def test_a_name_given_to_not_null_is_withheld(tmp_path):
         result = verb(tmp_path / "c.csv", not_null="Nil", **options)
         assert "Nil" not in result.to_json()
         assert len(result.provenance.options["not_null"]) == 1
+
+
+@pytest.mark.parametrize("lost", ["rows", "columns"])
+def test_pairs_that_a_square_matrix_lost_are_unscored(lost, tmp_path):
+    names = FACES["face"].to_list()
+    square = pl.DataFrame(MATRIX, names, orient="row").insert_column(0, FACES["face"])
+    store(tmp_path, {"m.csv": square[8:] if lost == "rows" else square.drop(names[:8])})
+    (part,) = read(tmp_path / "m.csv", faces=FACES, format="matrix").parts
+    assert (len(part.pairs), np.isnan(part.systems[0].values).sum()) == (len(ALL), 8 * 7 // 2)
+
+
+def test_a_photo_that_interleaved_pairs_repeat_is_one_face():
+    (part,) = read(INTERLEAVED["v.npy"], pairs=SAME.tolist(), faces=INTERLEAVED["f.csv"], max_faces=4).parts
+    assert len(part.pairs) == len(LISTED)
+
+
+def test_enroll_takes_a_store_s_own_people_and_points_to_a_null(tmp_path, cli):
+    nobody = [*RECORDS[:5], RECORDS[5] | {"person": "NULL"}]
+    store(tmp_path, {"s.json": json.dumps({"points": RECORDS}), "n.json": json.dumps({"points": nobody})})
+    with pytest.raises(InputError) as caught:
+        evenface.enroll(tmp_path / "g.db", tmp_path / "n.json", threshold=THRESHOLD)
+    assert (caught.value.code, caught.value.row) == ("no-person", 6)
+    evenface.enroll(tmp_path / "g.db", tmp_path / "s.json", threshold=THRESHOLD)
+    np.save(tmp_path / "one.npy", VECTORS[0])
+    cli("verify", "g.db", "one.npy", "--person", "p0", cwd=tmp_path)

@@ -52,7 +52,7 @@ def chosen_listed_pairs(
 ) -> tuple[EmbeddedFaces, list[Finding]]:
     """Gives the listed pairs to score, and the findings on those repeated or left out. All faces stay."""
     assert part.pairs is not None
-    kept, findings = _pairs_to_keep(replace(part.pairs, face=by_row(part)), options, rng)
+    kept, findings = _pairs_to_keep(replace(part.pairs, face=_by_photo(part)), options, rng)
     return part if kept.all() else replace(part, pairs=part.pairs.take(kept)), findings
 
 
@@ -78,6 +78,22 @@ def by_row(part: EmbeddedFaces) -> Labels | None:
     return None if rows is None else Labels(rows, ("",) * len(part.faces))
 
 
+def _by_photo(part: EmbeddedFaces) -> Labels | None:
+    """Labels the listed pairs' faces by the first row of their photo, which interleaved pairs repeat."""
+    rows, faces = by_row(part), part.faces
+    if rows is None or faces.face is None:
+        return rows
+    _, first, photo = np.unique(_photo_keys(faces, faces.face), return_index=True, return_inverse=True)
+    return replace(
+        rows, codes=np.where(faces.face.codes[rows.codes] < 0, rows.codes, first[photo[rows.codes]])
+    )
+
+
+def _photo_keys(faces: Faces, names: Labels) -> Ints:
+    """Gives each row a number that only rows of the same person and name share."""
+    return faces.person.codes.astype(np.int64) * (len(names.names) + 1) + names.codes
+
+
 def _compact(labels: Labels | None) -> Labels | None:
     return labels and compact(labels)
 
@@ -99,8 +115,7 @@ def _repeated_faces(faces: Faces) -> Bools:
     """Marks rows that list a person's photo again: scoring all pairs would compare it with itself."""
     if faces.face is None:
         return np.zeros(len(faces), bool)
-    keys = faces.person.codes.astype(np.int64) * (len(faces.face.names) + 1) + faces.face.codes
-    return seen_before(keys) & (faces.face.codes >= 0)
+    return seen_before(_photo_keys(faces, faces.face)) & (faces.face.codes >= 0)
 
 
 def _repeated_pairs(pairs: Pairs, dropping: bool) -> tuple[Bools, list[Finding]]:

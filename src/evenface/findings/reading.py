@@ -90,7 +90,16 @@ def listed_pairs_left_out_by_where(*, file: str, pairs: int, total: int) -> Text
 def listed_photos_not_embedded(*, file: str, photos: int, pairs: int, total: int) -> Text:
     return Text(
         f"{photos:,} photos of {file} were not embedded, so {pairs:,} of its {total:,} pairs have no score.",
-        "The rates leave them out, and a gate also counts the genuine ones as refused.",
+        "Unless --unscored says otherwise, the rates leave them out, and a gate also counts the genuine ones "
+        "as refused.",
+    )
+
+
+@finding("matrix-lacks-faces", "warning")
+def matrix_lacks_faces(*, file: str, faces: int, total: int) -> Text:
+    return Text(
+        f"{faces:,} of the {total:,} faces of {file} are on one side only, so pairs of them have no score.",
+        "If it compares probes with references, say which is which with --roles COLUMN.",
     )
 
 

@@ -24,7 +24,8 @@ from evenface.gallery.photos import embed_as_recorded
 from evenface.gallery.settings import Pipeline
 from evenface.gallery.store import settings_if_made
 from evenface.mitigate.mitigation import Mitigation, unfitted_groups
-from evenface.options.gallery import OfferOptions
+from evenface.options.gallery import EnrollOptions, OfferOptions
+from evenface.options.inputs import InputOptions
 from evenface.options.types import Encoder, Source, is_path
 from evenface.photos.callables import checked_callable
 from evenface.photos.embedded import (
@@ -36,7 +37,8 @@ from evenface.photos.embedded import (
 )
 from evenface.photos.suffixes import SUFFIXES
 from evenface.read import headers
-from evenface.read.embeddings.vectors import read_embeddings
+from evenface.read.data_sets import saved_data_set
+from evenface.read.embeddings.vectors import open_vectors
 from evenface.read.nobody import people_or_null
 from evenface.read.tables import InputTable
 
@@ -103,6 +105,10 @@ class Offered:
         if person is not None:
             return [person_id(person)] * len(self.raw)
         people = self.named_people()
+        if None in people and self.table and self.table.find(*headers.PERSON) and any(people):
+            problem, remedy = "the person is blank or a null", "Fill it in, or remove that face."
+            column = self.table.find(*headers.PERSON)
+            raise self.table.error(people.index(None), column, problem, remedy, code="no-person")
         if None in people:
             raise InputError(
                 f"nothing says whose face {self.names()[people.index(None)]} is",
@@ -154,9 +160,11 @@ def read_offered(options: OfferOptions) -> Offered:
         findings += [finding for finding in record.findings if finding.code in _ENCODER_FINDINGS]
 
     source, faces = vectors_and_faces(source, options.faces)
-    table = None
+    table = own = None
     if faces is None:
-        embeddings, file = read_embeddings(_as_rows(source), options.encoding, None)
+        stored = open_vectors(_as_rows(source), InputOptions(encoding=options.encoding))
+        embeddings, file = stored.embeddings(), stored.record()
+        own = stored.own_people() if isinstance(options, EnrollOptions) and options.person is None else None
     else:
         embeddings, file, table = read_with_table(_as_rows(source), faces, options.encoding)
     findings += about_files([file])
@@ -166,7 +174,7 @@ def read_offered(options: OfferOptions) -> Offered:
     if table is not None:
         findings += about_files([table.origin.record("faces", len(table))])
     pipeline = Pipeline(raw.shape[1], encoder, mitigation_record, record.detector if record else None)
-    return Offered(raw, table, pipeline, mitigation, tuple(findings))
+    return Offered(raw, table or own, pipeline, mitigation, tuple(findings))
 
 
 def _expanded(source: Source) -> Source:
@@ -188,6 +196,8 @@ def _is_photos(source: Source) -> bool:
     if not is_path(source) or embedded_folder(source):
         return False
     if os.path.isdir(source):  # noqa: PTH112 (never raises)
+        if saved_data_set(Path(source)):
+            return False
         has_shards = any(any(Path(source).glob(pattern)) for pattern in ("*.npy", "*.parquet"))
         if has_shards or not any(Path(source).glob("**/*.npy")):
             return not has_shards

@@ -9,6 +9,7 @@ from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import EmbeddedFaces, ScoredPairs, Scores
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
+from evenface.findings.reading import matrix_lacks_faces
 from evenface.options.inputs import InputOptions
 from evenface.options.types import Source
 from evenface.read.embeddings.faces import faces_of, faces_table, kept_faces, pair_folds, with_roles
@@ -64,8 +65,12 @@ def read_matrix(
         origin.note("rows-against-columns")
         cells = np.ones(values.shape, bool)
     elif named:
+        shorter = min(len(down), len(across))
         values, given, down = _squared(values, down, across, origin)
         across, cells = down, _cells_of_a_square(values, given, origin)
+        if max(height, width) == len(down) > shorter + 1 and options.roles is None:
+            cells |= np.triu(~(given | given.T), 1)  # so that a gate allows for the rows that were lost
+            findings.append(matrix_lacks_faces(file=origin.name, faces=len(down) - shorter, total=len(down)))
     else:
         cells = _cells_of_a_square(values, np.ones(values.shape, bool), origin)
     if kept is not None:

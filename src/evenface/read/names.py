@@ -96,8 +96,13 @@ def face_column(table: InputTable) -> str | None:
 
 
 def needs_a_table(carried: InputTable) -> bool:
-    """Tells whether these columns name faces but not people, so that a faces table is joined by them."""
-    if (person := carried.find(*headers.PERSON)) and not carried.frame[person].is_unique().all():
+    """Tells whether these columns name faces but not people, so that a faces table is joined by them.
+
+    A reply or a database needs one even if it names people, since nobody chose its order.
+    """
+    is_store = any(note.code in ("json-records", "sqlite") for note in carried.origin.notes)
+    person = carried.find(*headers.PERSON)
+    if person and not is_store and not carried.frame[person].is_unique().all():
         return False
     ids = (each for each in _keys(carried) if is_id(each.name))
     return any(

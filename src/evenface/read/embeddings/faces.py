@@ -30,6 +30,8 @@ from evenface.read.tables import InputTable, tidied, whole
 from evenface.read.values import Numbers
 from evenface.read.where import Naming, Selection
 
+_IF_OF_PHOTOS = "in the vectors' own table, and then give this one as --people in place of --faces."
+
 
 def read_faces(
     source: Source, group: Sequence[str], encoding: str | None, findings: list[Finding]
@@ -104,7 +106,7 @@ def faces_of(
         raise head.lacks(
             "column 'person'",
             "Say whose face each row is: with --map person=COLUMN, with --person-from REGEX if the face's "
-            "name tells, or with --faces TABLE.",
+            "name tells, or " + ("with --faces TABLE." if options.faces is None else _IF_OF_PHOTOS),
             code="no-faces" if options.faces is None else "no-column",
         )
     has_default = head.find("group") or (people and people.table.find("group"))

@@ -59,6 +59,13 @@ class StoredVectors:
         """Reads those columns, which costs a pass over a table."""
         return self.read_names() if self.read_names else None
 
+    def own_people(self) -> InputTable | None:
+        """Gives those columns if the vectors' own table has one of people, and not just of photos."""
+        is_table = any(note.code in ("vector-column", "column-a-dimension") for note in self.origin.notes)
+        names = self.names if is_table else None
+        person = names.find(*headers.PERSON) if names else None
+        return names if names and person and person != face_column(names) else None
+
     def embeddings(self, faces: Stream | None = None, *, exactly: bool = False) -> Embeddings:
         """Gives the vectors in the order of a faces table: by name if both have names, else as stored.
 

@@ -315,9 +315,11 @@ def _distinct_pairs(keys: pl.DataFrame, scores: _Scores) -> pl.DataFrame:
     conflicting = pairs.filter(~pl.struct(keys.columns).is_first_distinct())
     if conflicting.height:
         problem = f"the pair {_first_pair(conflicting.select(keys.columns))} has different scores in two rows"
-        raise scores.table.error(
-            conflicting["row"][0], None, problem, "Give each pair a name of its own.", code="conflicting-rows"
+        remedy = (
+            "Keep one row a pair: if these are retries, choose among them with --where. "
+            "Different pairs need different names."
         )
+        raise scores.table.error(conflicting["row"][0], None, problem, remedy, code="conflicting-rows")
     if left_out.height:
         pairs = pl.concat([pairs, left_out]).unique(keys.columns, keep="first", maintain_order=True)
     return pairs.select(*keys.columns, "row")
