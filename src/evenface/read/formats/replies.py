@@ -20,7 +20,7 @@ def is_reply(source: Source) -> bool:
     if not isinstance(source, dict):
         return False
     values = list(source.values())
-    columns = [each for each in values if isinstance(each, list | tuple) or getattr(each, "ndim", 0) > 0]
+    columns = [each for each in values if not isinstance(each, str | int | float | None)]
     if any(isinstance(each, dict) for each in values):
         return True
     return bool(columns) and (len(columns) < len(values) or all(map(_holds_records, columns)))
