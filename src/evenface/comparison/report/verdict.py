@@ -8,7 +8,7 @@ from evenface.comparison.recommendation import choose, stand_in
 from evenface.comparison.report import refusals
 from evenface.comparison.result import Comparison, Outcome, Performance, Verdict
 from evenface.core import words
-from evenface.core.estimates import Finding
+from evenface.core.estimates import Finding, Rate
 from evenface.core.terms import Terms
 from evenface.leakage.report.verdict import NO_PROOF, chance, from_to, without_outside_data
 from evenface.render.document import SIMULATED, Tone
@@ -150,21 +150,29 @@ def _why_none(before: Performance, at: str, terms: Terms) -> str:
 
 def gain(before: Performance, after: Performance) -> str:
     """Gives the highest and the lowest FMR of any group without a method and with it, all in one format."""
-    ends = [(point, point.gaps["fmr"]) for point in (before, after)]
-    show = format_for(
-        [point.groups[name].fmr for point, gap in ends for name in (gap.worst, gap.best) if name]
-    )
-    return f"without it, {_extremes(before, show)}. With it, {_extremes(after, show)}. {_remaining(after)}"
+    rates = [*_ends(before).values(), *_ends(after).values()]
+    return f"without it, {_extremes(before, rates)}. With it, {_extremes(after, rates)}. {_remaining(after)}"
 
 
-def _extremes(point: Performance, show: words.Format) -> str:
-    """Gives the FMRs of the groups in which it is highest and lowest."""
+def _ends(point: Performance) -> dict[str, Rate]:
+    """Gives the highest FMR of any group and then the lowest, by the groups' names."""
     gap = point.gaps["fmr"]
-    if gap.worst is None or gap.best is None:
+    return {name: point.groups[name].fmr for name in (gap.worst, gap.best) if name is not None}
+
+
+def _extremes(point: Performance, beside: Sequence[Rate]) -> str:
+    """Tells the highest and the lowest FMR, in a format that suits all the rates `beside` them."""
+    ends = _ends(point)
+    if len(ends) < 2:
         return "no two groups were seen to differ"
-    most, least = (show(point.groups[name].fmr.value or 0) for name in (gap.worst, gap.best))
-    attempts = "impostor attempts" if show is words.one_in else "of impostor attempts"
-    return f"{most} {attempts} succeeded for {gap.worst}, and {least} for {gap.best}"
+    worst, best = ends
+    if all(rate.errors for rate in beside):
+        show = format_for(beside)
+        most, least = (show(rate.value or 0) for rate in ends.values())
+        most += "" if show is words.one_in else " of"
+    else:  # a rate of 0% would sound surer than its counts
+        most, least = map(words.out_of, ends.values())
+    return f"{most} impostor attempts succeeded for {worst}, and {least} for {best}"
 
 
 def _remaining(after: Performance) -> str:
