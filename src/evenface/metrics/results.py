@@ -243,6 +243,8 @@ class OperatingPoint:
         Over the impostor pairs inside a group, whatever `impostors` was.
     fmr_matrix
         `[a][b]` is the FMR between two groups; symmetric.
+    sampled_groups
+        Between any two of these, the matrix is estimated from a sample, whose errors and trials it gives.
     support
         Whether the target is `supported`, and how much data would do. None without `target_fmr`.
     policies
@@ -285,6 +287,7 @@ class OperatingPoint:
     target_fnmr: float | None = None
     iapar: AttackRates | None = None
     transactions: bool = False
+    sampled_groups: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

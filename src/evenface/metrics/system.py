@@ -72,7 +72,8 @@ def measure(
         *((each * units.sign, None, None) for each in given),
         *((each.threshold, None, None) for each in certified),
     ]
-    false_matches = trials.impostors.count_errors([threshold for threshold, _, _ in aims])
+    sample = trials.impostors.sample_across()
+    false_matches = trials.impostors.count_errors([threshold for threshold, _, _ in aims], sample)
     points = tuple(
         error_rates.read(threshold, matches, fmr, fnmr)
         for (threshold, fmr, fnmr), matches in zip(aims, false_matches, strict=True)
@@ -81,7 +82,7 @@ def measure(
     some_failed = attempts is not None and bool(attempts.failed.any())
     significance = gap_significance(len(points), systems, acquisition=some_failed)
 
-    matrix = FmrMatrix(error_rates)
+    matrix = FmrMatrix(error_rates, sample)
     shown = [operating_point(error_rates, each, matrix, units, significance, options.seed) for each in points]
     for index, policies in enumerate(held_out_policies(error_rates, options.targets, units)):
         shown[index] = replace(shown[index], policies=policies)
@@ -141,7 +142,7 @@ def operating_point(
 ) -> OperatingPoint:
     """Gives the figures that are reported at one threshold. Gaps are tested at `significance`."""
     by_subset, (fmr, fnmr) = subset_rates(error_rates, point), point.by_group()
-    same_group, fmr_matrix = matrix.measure(point.false_matches)
+    same_group, fmr_matrix = matrix.measure(point)
     threshold = units.to_input_units(point.threshold)
     return OperatingPoint(
         target_fmr=point.target,
@@ -160,6 +161,7 @@ def operating_point(
         support=None if point.target is None else support.support(error_rates, point.target),
         policies={},
         target_fnmr=point.target_fnmr,
+        sampled_groups=matrix.sampled_groups(point),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import Pairs
-from evenface.scoring.impostors import Stratified, ThresholdQuery
+from evenface.scoring.impostors import SampleAcross, Stratified, ThresholdQuery
 from evenface.stats.folds import fold_pair_of
 from evenface.stats.person_counts import PairIndex, PersonCounts
 from evenface.stats.thresholds import SortedByGroupPair, SortedScores
@@ -83,7 +83,12 @@ class ExplicitScores:
             return self.count_by_person(self._wrong(self.scores, thresholds[:1]))
         return self.count_by_person(self._wrong(self.scores, thresholds.take(self.indexed.index.group_pair)))
 
-    def count_errors(self, thresholds: Sequence[float]) -> Iterable[PersonCounts]:
+    def sample_across(self) -> None:
+        return None
+
+    def count_errors(
+        self, thresholds: Sequence[float], sample: SampleAcross | None = None
+    ) -> Iterable[PersonCounts]:
         return (
             self.count_by_person(self._wrong(self.scores, np.array([threshold]))) for threshold in thresholds
         )

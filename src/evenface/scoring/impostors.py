@@ -42,6 +42,19 @@ class Stratified:
     errors: Sequence[PersonCounts]
 
 
+@dataclass(frozen=True, eq=False)
+class SampleAcross:
+    """A sample of the pairs between every two of the marked `groups`, for thresholds `up_to` this one.
+
+    `group_pairs` marks those between such groups. `trials` has only the sample's there, and all elsewhere.
+    """
+
+    groups: Bools
+    group_pairs: Bools
+    trials: PersonCounts
+    up_to: float
+
+
 class Impostors(Protocol):
     """One system's impostor pairs: `ExplicitScores` if they are listed, and `AllPairs` if only counted.
 
@@ -81,8 +94,16 @@ class Impostors(Protocol):
     def known_errors(self, thresholds: Floats) -> PersonCounts:
         """Counts, cheaply, the errors at or above the floors, at a threshold for each group pair."""
 
-    def count_errors(self, thresholds: Sequence[float]) -> Iterable[PersonCounts]:
-        """Counts all errors at each threshold, which may take a pass over all pairs."""
+    def sample_across(self) -> SampleAcross | None:
+        """Gives a sample of the pairs across groups that set no threshold, if counting them all is slow."""
+
+    def count_errors(
+        self, thresholds: Sequence[float], sample: SampleAcross | None = None
+    ) -> Iterable[PersonCounts]:
+        """Counts all errors at each threshold, which may take a pass over all pairs.
+
+        Where the `sample` applies, only its errors are counted.
+        """
 
     def by_stratum(self, group_pairs: Bools, thresholds: Sequence[float]) -> Stratified:
         """Counts these group pairs' errors by stratum. A pair with a blank in the covariate is in none."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenface.core.arrays import Floats, Ints
+from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.sorting import ascending
 
 
@@ -31,6 +31,14 @@ class PersonIndex:
     def by_group_pair(self, counts: Ints) -> Floats:
         """Turns counts by entry into pairs by group pair."""
         return np.bincount(self.group_pair, counts, len(self.group_pairs)) / self.sides
+
+    def where(self, group_pairs: Bools, there: "PersonCounts", elsewhere: "PersonCounts") -> "PersonCounts":
+        """Takes the counts of the marked group pairs from `there`, and the others from `elsewhere`."""
+        return PersonCounts(
+            np.where(group_pairs[self.group_pair], there.counts, elsewhere.counts),
+            np.where(group_pairs, there.squares, elsewhere.squares),
+            np.where(group_pairs, there.cross, elsewhere.cross),
+        )
 
 
 @dataclass(frozen=True, eq=False)

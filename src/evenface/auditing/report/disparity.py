@@ -95,7 +95,12 @@ def matrix_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
         return None
     shares = [[rate.value if rate else None for rate in row] for row in cells.values()]
     title = f"{view.terms.fmr} between groups at {name_of(point)}"
-    return heatmap(title, list(cells), shares, "Shades are on a log scale; blank: no pairs.", "log")
+    note = f"Shades are on a log scale; blank: no pairs. {_estimated(point)}".strip()
+    return heatmap(title, list(cells), shares, note, "log")
+
+
+def _estimated(point: OperatingPoint) -> str:
+    return "Rates between two large groups are estimated from a sample." if point.sampled_groups else ""
 
 
 def matrix_table(view: SystemView, point: OperatingPoint) -> Table:
@@ -108,7 +113,7 @@ def matrix_table(view: SystemView, point: OperatingPoint) -> Table:
         if rate and rate.trials
     ]
     title = f"{view.terms.fmr} between groups at {name_of(point)}"
-    return Table(title, ["One face", "The other", view.terms.fmr], rows, text_columns=2)
+    return Table(title, ["One face", "The other", view.terms.fmr], rows, _estimated(point), text_columns=2)
 
 
 def matrix_figure(view: SystemView, point: OperatingPoint) -> Figure | Section | None:

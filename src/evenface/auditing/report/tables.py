@@ -121,7 +121,8 @@ def _matrix(point: OperatingPoint) -> Iterator[FrameRow]:
     for first, row in point.fmr_matrix.items():
         for second, rate in row.items():
             if first <= second:
-                yield {"group1": first, "group2": second, **_columns(fmr=rate)}
+                estimated = first != second and {first, second} <= set(point.sampled_groups)
+                yield {"group1": first, "group2": second, **_columns(fmr=rate), "estimated": estimated}
 
 
 def _attacks(point: OperatingPoint) -> Iterator[FrameRow]:

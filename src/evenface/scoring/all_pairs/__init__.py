@@ -11,5 +11,6 @@
   `window` about it.
 - The *tail* is the highest-scoring pairs, which are listed. It holds all of a group pair's
   from its *floor* up. The *bulk* is a sample that stands for the scores below.
+- At loose thresholds, `across` picks a sample of the pairs across groups, which only the FMR matrix shows.
 - With very many small groups, `packed` puts many group pairs into one job.
 """

@@ -37,7 +37,8 @@ from evenface.scoring.all_pairs.runner import PassRunner
 from evenface.scoring.all_pairs.tiles import Job
 from evenface.scoring.all_pairs.window import WindowHistogram
 from evenface.scoring.explicit import ExplicitScores, IndexedPairs
-from evenface.scoring.impostors import Stratified, ThresholdQuery
+from evenface.scoring.all_pairs import across
+from evenface.scoring.impostors import SampleAcross, Stratified, ThresholdQuery
 from evenface.scoring.pairs import pairs_of
 from evenface.scoring.similarity import Scorer
 from evenface.stats.folds import fold_pair_of
@@ -55,13 +56,18 @@ _TAIL_RATES = (0.3, *(10.0**-power for power in range(1, 10)))
 
 @dataclass(frozen=True)
 class Budget:
-    """The most pairs that are held for each purpose, which bounds memory. No count depends on them."""
+    """The most pairs that are held for each purpose, which bounds memory.
+
+    No count depends on them, but for the last two, which say when the FMR matrix is measured on a sample.
+    """
 
     tail: int = 250_000  # listed in any case, and shared equally among the group pairs
     longest_tail: int = 7_000_000  # listed if that reaches one of `_TAIL_RATES`
     histogram: int = 9_000_000  # distinct scores in a window over all the pairs
     pilot: int = 8_000_000
     bulk: int = 300_000  # the pilot's scores that are kept, to stand for those below the tail
+    across: int = 250_000_000  # pairs across large groups that are counted whole at loose thresholds
+    large_group: int = 2_500  # faces
 
 
 class AllPairs:
@@ -142,17 +148,40 @@ class AllPairs:
     def known_errors(self, thresholds: Floats) -> PersonCounts:
         return self._tail.known_errors(thresholds)
 
-    def count_errors(self, thresholds: Sequence[float]) -> Iterable[PersonCounts]:
+    def sample_across(self) -> SampleAcross | None:
+        layout = self._layout
+        if layout.crowded or layout.faces.roles is not None:
+            return None
+        groups = across.large_groups(layout, self._budget.large_group)
+        first, second = self.person_index.group_pairs.T
+        group_pairs = groups[first] & groups[second] & (first != second) & (self._totals == 0)
+        if self.person_index.by_group_pair(self.trials.counts)[group_pairs].sum() <= self._budget.across:
+            return None
+        counting = self._sorted.of(self._totals > 0)
+        loose = float(counting.last_exceeding(across.LOOSE_FMR * counting.total))
+        drawn = across.in_parts(layout, self._seed).trials_inside_folds(self._counted)
+        trials = self.person_index.where(group_pairs, drawn, self.trials)
+        return SampleAcross(groups, group_pairs, trials, loose)
+
+    def count_errors(
+        self, thresholds: Sequence[float], sample: SampleAcross | None = None
+    ) -> Iterable[PersonCounts]:
         """Counts errors from the tail where it reaches the threshold, and by a pass elsewhere."""
-        by_group_pair = np.repeat(np.array(thresholds, np.float64)[:, None], len(self.floors), axis=1)
-        listed = by_group_pair >= self.floors
-        swept = self._count(
-            "Counting errors", self._layout, np.where(listed, np.inf, by_group_pair)[:, None], self.trials
-        )
-        return [
-            self.known_errors(at) + rest
-            for at, rest in zip(np.where(listed, by_group_pair, np.inf), swept, strict=True)
+        at = np.repeat(np.array(thresholds, np.float64)[:, None], len(self.floors), axis=1)
+        listed = at >= self.floors
+        sampled = np.zeros_like(listed) if sample is None else (at <= sample.up_to) & sample.group_pairs
+        whole = np.where(listed | sampled, np.inf, at)[:, None]
+        swept = self._count("Counting errors", self._layout, whole, self.trials)
+        errors = [
+            self.known_errors(each) + rest
+            for each, rest in zip(np.where(listed, at, np.inf), swept, strict=True)
         ]
+        if sample is None:
+            return errors
+        parts = across.in_parts(self._layout, self._seed)
+        by_part = np.repeat(np.where(sampled, at, np.inf)[:, None], parts.folds, axis=1)
+        drawn = self._count("Sampling pairs across groups", parts, by_part, sample.trials, by_fold=True)
+        return [each + rest for each, rest in zip(errors, drawn, strict=True)]
 
     def by_stratum(self, group_pairs: Bools, thresholds: Sequence[float]) -> Stratified:
         whole = self._layout
@@ -166,10 +195,7 @@ class AllPairs:
     def held_out(self, policies: Floats, group_pairs: Bools) -> tuple[PersonCounts, Iterable[PersonCounts]]:
         """Counts as `count_errors` does, but judges only the pairs inside a fold."""
         layout, tail = self._layout, self._tail
-        first, *others = (
-            layout.trials(self._counted & (layout.fold == fold)) for fold in range(layout.folds)
-        )
-        trials = sum(others, first)
+        trials = layout.trials_inside_folds(self._counted)
         by_group_pair = policies[:, :: layout.folds + 1][..., self.person_index.group_pairs].max(axis=-1)
         listed = (by_group_pair[:, np.unique(layout.fold)] >= self.floors).all(axis=1)
         swept = self._count(

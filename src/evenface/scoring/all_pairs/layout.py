@@ -83,6 +83,11 @@ class Layout:
         squares = np.bincount(index.group_pair, by_entry, len(index.group_pairs)) / 2
         return PersonCounts((ours * (theirs - same_person)).astype(np.int64), squares, squares)
 
+    def trials_inside_folds(self, among: Bools) -> PersonCounts:
+        """Counts likewise, but only the pairs whose two faces are of one fold."""
+        first, *others = (self.trials(among & (self.fold == fold)) for fold in range(self.folds))
+        return sum(others, first)
+
     def jobs(self, group_pairs: Bools, size: int, *, by_fold: bool = False) -> Iterator[Job]:
         """Yields jobs of at most `size` faces a side over these group pairs: `by_fold`, only inside folds."""
         for fold in range(self.folds if by_fold else 1):
