@@ -27,10 +27,13 @@ from threadpoolctl import threadpool_info
 from benchmarks.commands import COMMANDS, write_inputs
 from benchmarks.tables import markdown
 
-EVENFACE, RELEASE = Path(sys.executable).with_name("evenface"), "be6ef59"
+EVENFACE, RELEASE = Path(sys.executable).with_name("evenface"), "1f7e286"
 PEERS = Path(__file__).with_name("peers.py")
 DATA = Path(os.environ.get("EVENFACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RARE, EVERY = ["--fmr", 1e-3, "--fmr", 1e-4, "--fmr", 1e-6], ["--impostors", "all"]
+SIX_METHODS = [
+    f"--method={name}" for name in ("transport", "leace", "group-threshold", "faircal", "fsn", "cohort")
+]
 Row = tuple[str, "Run", str, "Run | None"]
 
 
@@ -156,24 +159,25 @@ def groups(bench: Bench) -> Iterator[Row]:
         )
 
 
-def compare(bench: Bench) -> Iterator[Row]:
-    """Beside the released source, which runs on this environment's libraries."""
-    released = bench.folder / RELEASE
-    archive = subprocess.check_output(
-        ["git", "archive", "--format=zip", f"{RELEASE}:src"], cwd=PEERS.parents[1]
-    )
-    ZipFile(BytesIO(archive)).extractall(released)
-    job = ["compare", DATA / "bfw" / "sface.npy", "--faces", DATA / "bfw" / "faces.csv", "--json"]
-    job += ["--group=gender", "--group=ethnicity"]
-    job += [
-        f"--method={name}" for name in ("transport", "leace", "group-threshold", "faircal", "fsn", "cohort")
-    ]
-    yield (
-        "`compare` on BFW's SFace, six methods",
-        bench.ours(*job),
-        f"release {RELEASE}",
-        bench.time(sys.executable, "-m", "evenface", *job, cwd=released),
-    )
+def beside_release(bench: Bench, work: str, *job: object, once: bool = False) -> Row:
+    """The released source runs on this environment's libraries. Each run starts in an empty folder."""
+    released = (bench.folder / RELEASE).absolute()
+    archive = ["git", "archive", "--format=zip", f"{RELEASE}:src"]
+    ZipFile(BytesIO(subprocess.check_output(archive, cwd=PEERS.parents[1]))).extractall(released)
+
+    def run(*program: object) -> Run:
+        with TemporaryDirectory() as folder:
+            return bench.time(*program, *job, cwd=Path(folder))
+
+    old = "env", f"PYTHONPATH={released}", sys.executable, "-m", "evenface"
+    ours, theirs = bench.in_turn(partial(run, EVENFACE), partial(run, *old), once=once)
+    return work, ours, f"release {RELEASE}", theirs
+
+
+def on_bfw(bench: Bench, command: str, what: str, *flags: object, once: bool = False) -> Row:
+    bfw = (DATA / "bfw").absolute()
+    job = [command, bfw / "sface.npy", "--faces", bfw / "faces.csv", "--group=gender", "--group=ethnicity"]
+    return beside_release(bench, f"`{command}` on BFW's SFace, {what}", *job, "--json", *flags, once=once)
 
 
 def busy(bench: Bench) -> Iterator[Row]:
@@ -200,7 +204,9 @@ SECTIONS = {
     "table": table,
     "report": report,
     "loose": lambda bench: [simulated(bench, "default targets")],
-    "compare": compare,
+    "demo": lambda bench: [beside_release(bench, "`demo`", "demo", "-o", "out")],
+    "probe": lambda bench: [on_bfw(bench, "probe", "both attributes")],
+    "compare": lambda bench: [on_bfw(bench, "compare", "six methods", *SIX_METHODS, once=True)],
     "busy": busy,
     "help": lambda bench: [("`--help`", bench.in_turn(partial(bench.ours, "--help"))[0], "", None)],
 }

@@ -114,10 +114,8 @@ def test_probe_and_compare_say_what_they_left_out(done, folder):
     (page,) = (path.read_text() for path in (folder / "probe").glob("*.html"))
     assert "The linear attacker, given" in page and "leak may be understated" in page
     assert {method["name"] for method in compared["methods"][1:]} == set(NUMPY_METHODS)
-    for result in (probed, compared):
-        warned = {each["code"] for each in result["findings"] if each["severity"] == "warning"}
-        assert "attackers-left-out" in warned
-    assert "method-not-tried" in warned
+    for result, code in ((probed, "attackers-left-out"), (compared, "method-not-tried")):
+        assert code in {each["code"] for each in result["findings"] if each["severity"] == "warning"}
 
 
 @pytest.mark.parametrize("name", ["adversarial", "compare adversarial", "gpu"])

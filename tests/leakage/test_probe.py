@@ -51,12 +51,34 @@ def test_a_mitigation_is_tested_only_on_people_it_did_not_see(mitigated):
     gender = mitigated.attributes["gender"]
     assert gender.leak.people == gender.before.people == {HOSTILE[0]: 36, HOSTILE[1]: 36}
     assert {attack.trained_on for attack in gender.leak.attacks} == {"new", "fitted", "both"}
-    assert len(gender.leak.attacks) == 2 * (2 * len(ATTACKERS) + len(KERNELS))
+    of_fitted = len(ATTACKERS) - 1  # the paper's network learns only from new people
+    assert len(gender.leak.attacks) == 2 * (len(ATTACKERS) + of_fitted + len(KERNELS))
     assert gender.before.accuracy.value > 0.98
     assert gender.change.value == pytest.approx(gender.leak.accuracy.value - gender.before.accuracy.value)
     assert gender.change.value < -0.1
     assert (codes(mitigated)["fitted-people"], codes(mitigated)["faces-not-used"]) == ("info", "info")
     assert finding(mitigated, "fitted-people").fields == {"fitted": 48, "tested": 72}
+
+
+@pytest.mark.parametrize(("blanks", "classes"), [(0, {8}), (3, {2, 4, 8})])
+def test_networks_learn_the_crossing_alone_unless_it_lacks_some_faces(monkeypatch, blanks, classes):
+    learnt = set()
+
+    def network(training):
+        learnt.add(training.classes)
+        return ATTACKERS["linear"](training)
+
+    monkeypatch.setitem(ATTACKERS, "paper-mlp", network)
+    vectors = VECTORS.copy()
+    vectors[:, 0] += 4 * (FACES["gender"] == "male").to_numpy() - 2
+    known = pl.int_range(pl.len()) >= blanks
+    faces = FACES.with_columns(
+        ethnicity=pl.when(known).then("ethnicity"), gender=pl.when(known.reverse()).then("gender")
+    )
+    found = evenface.probe(vectors, faces, group=["gender", "ethnicity"]).attributes
+    assert learnt == classes
+    assert found["gender"].confusion.shares["male"]["male"] > 0.99
+    assert found["gender"].confusion.shares["female"]["female"] > 0.99
 
 
 def test_the_report_is_sound_and_names_stay_text(mitigated, tmp_path, browser):

@@ -21,7 +21,7 @@ from evenface.comparison.report.page import document
 from evenface.comparison.report.plots import exhibits
 from evenface.comparison.report.tables import compare_tables, times_table
 from evenface.comparison.result import BASELINE, Comparison, Outcome, Recommendation
-from evenface.comparison.runs import baseline_run, method_run
+from evenface.comparison.runs import baseline_run, meets_a_network, method_run
 from evenface.comparison.setup import Setup, set_up
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
@@ -145,7 +145,8 @@ def compare(options: CompareOptions) -> CompareResult:
 
     methods = (baseline, *outcomes)
     thumbnails, of_photos = example_photos(options, setup, methods)
-    findings = (*inputs.findings, *setup.findings, *of_fits, *of_photos, *missing_attackers())
+    left_out = missing_attackers() if any(map(meets_a_network, candidates)) else ()
+    findings = (*inputs.findings, *setup.findings, *of_fits, *of_photos, *left_out)
     people, policy = setup.protocol.pairs.person, Policy(*options.policy)
     recorded = _recorded(options, inputs, candidates, judge.target_fmrs)
     return CompareResult(

@@ -12,7 +12,7 @@ from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Embeddings, Faces
 from evenface.core.estimates import Finding
 from evenface.core.parallel import fitting, thread_map
-from evenface.leakage.attackers import ATTACKERS, PAPER
+from evenface.leakage.attackers import ATTACKERS, NETWORKS, PAPER
 from evenface.leakage.attacks import Guesses, Split, attack_all, cross_validation, with_fitted
 from evenface.mitigate.mitigation import Mitigation
 from evenface.mitigate.own_method import OwnMethod
@@ -43,6 +43,15 @@ def method_run(candidate: Candidate, setup: Setup, fmr: float, advance: Callable
     if candidate.own is not None:
         return _run_own(candidate.own, setup, advance)
     return _run_ours(candidate, setup, fmr, advance)
+
+
+def meets_a_network(candidate: Candidate) -> bool:
+    """Says whether the small network attacks this method too, which is slow.
+
+    Our other maps work on the groups' means and covariances, and the quadratic and kernel attackers read what
+    they leave as well as a network does. A trained network, or the user's own map, may leave anything.
+    """
+    return candidate.own is not None or candidate.name == "adversarial"
 
 
 def _run_ours(candidate: Candidate, setup: Setup, fmr: float, advance: Callable[[float], None]) -> MethodRun:
@@ -76,7 +85,7 @@ def _run_ours(candidate: Candidate, setup: Setup, fmr: float, advance: Callable[
         run.findings.extend([*mitigation.notes, *mitigation.findings(setup.faces.take(tested))])
         if mapped is not None:
             to_attack.append((setup.outsiders.after(mapped, mitigation.transform), _splits(setup, tested)))
-    _attack(run, setup, to_attack)
+    _attack(run, setup, to_attack, network=meets_a_network(candidate))
     advance(0.5)
     return run
 
@@ -91,7 +100,8 @@ def _run_own(method: OwnMethod, setup: Setup, advance: Callable[[float], None]) 
         run.findings.extend(fitted.findings)
         mapped = fitted.transform(setup.vectors)
         _score(run, setup, tested, mapped)
-        _attack(run, setup, [(setup.outsiders.after(mapped, fitted.transform), _splits(setup, tested))])
+        to_attack = [(setup.outsiders.after(mapped, fitted.transform), _splits(setup, tested))]
+        _attack(run, setup, to_attack, network=True)
         advance(tested.mean())
     return run
 
@@ -129,22 +139,23 @@ def _score(
 
 
 def _splits(setup: Setup, tested: Bools) -> list[Split]:
-    """Has attackers learn from the fitted people, and from each half of the fold to guess the other.
-
-    The paper's network learns from the fitted people alone: it costs more than all the other attackers
-    together, and half a fold teaches it little.
-    """
+    """Has attackers learn from the fitted people, and from each half of the fold to guess the other."""
     if setup.fit_on is not None:
         return cross_validation(setup.fold, setup.usable)
     person, group = setup.faces.person, setup.faces.group
     assert group is not None
     held_out, half = tested & setup.usable, np.zeros(len(tested), int)
     half[held_out] = folds_by_person(person.codes[held_out], group.codes[held_out], 2, setup.seed)
-    halves = [replace(split, leaves_out=frozenset([PAPER])) for split in cross_validation(half, held_out)]
-    return with_fitted(halves, setup.usable & ~tested)
+    return with_fitted(cross_validation(half, held_out), setup.usable & ~tested)
 
 
-def _attack(run: MethodRun, setup: Setup, to_attack: Sequence[tuple[Floats, Sequence[Split]]]) -> None:
+def _attack(
+    run: MethodRun,
+    setup: Setup,
+    to_attack: Sequence[tuple[Floats, Sequence[Split]]],
+    *,
+    network: bool = False,
+) -> None:
     """Adds to the run's guesses at every attribute. Each set of vectors ends with the outsiders'."""
     jobs = [
         (guesses, vectors, split)
@@ -152,4 +163,5 @@ def _attack(run: MethodRun, setup: Setup, to_attack: Sequence[tuple[Floats, Sequ
         for vectors, splits in to_attack
         for split in setup.outsiders.splits(splits, guesses, setup.seed)
     ]
-    attack_all(jobs, ATTACKERS, setup.seed)
+    left_out = {PAPER} if network else NETWORKS
+    attack_all(jobs, [name for name in ATTACKERS if name not in left_out], setup.seed)

@@ -164,12 +164,12 @@ ATTACKERS: dict[str, Callable[[TrainingFaces], Attacker]] = {
     **{name: partial(_by_mean_face, partial(_kernel, name)) for name in KERNELS},
     QUADRATIC: _quadratic,
 }
-_NETWORKS = ("mlp", PAPER)
+NETWORKS = frozenset(["mlp", PAPER])
 
 
 def runnable(attackers: Iterable[str]) -> list[str]:
     """Leaves out the networks where JAX is not installed."""
-    return [name for name in attackers if name not in _NETWORKS or has_jax()]
+    return [name for name in attackers if name not in NETWORKS or has_jax()]
 
 
 def missing_attackers() -> tuple[Finding, ...]:

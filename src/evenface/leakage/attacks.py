@@ -9,7 +9,7 @@ from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import MISSING, Labels
 from evenface.core.parallel import fitting, thread_map
 from evenface.core.vectors import unit
-from evenface.leakage.attackers import ATTACKERS, TrainingFaces, runnable
+from evenface.leakage.attackers import ATTACKERS, NETWORKS, PAPER, TrainingFaces, runnable
 from evenface.leakage.result import Attack, TrainedOn
 from evenface.mitigate.kernels import KERNELS, whitening
 
@@ -34,15 +34,15 @@ def cross_validation(fold: Ints, among: Bools) -> list[Split]:
 def with_fitted(splits: Sequence[Split], fitted: Bools) -> list[Split]:
     """Adds the same tests for attackers who have the people that a mitigation was fitted on.
 
-    Every attacker learns from those people alone. Only the kernel attackers, which are cheap, also learn
-    from both kinds of people.
+    Every attacker learns from those people alone, but for the paper's network, which costs more than all the
+    others together. Only the kernel attackers, which are cheap, also learn from both kinds of people.
     """
     if not fitted.any():
         return list(splits)
     tested = np.logical_or.reduce([split.test for split in splits])
     costly = frozenset(ATTACKERS.keys() - KERNELS)
     both = [Split(split.train | fitted, split.test, "both", costly) for split in splits]
-    return [*splits, Split(fitted, tested, "fitted"), *both]
+    return [*splits, Split(fitted, tested, "fitted", frozenset([PAPER])), *both]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,22 @@ class Guesses:
         for attack, guess in guesses.items():
             row = self.made.setdefault(attack, np.full(len(self.person), MISSING, np.int32))
             row[split.test & (self.target.codes != MISSING)] = guess
+
+    def follows_from(self, finer: "Guesses") -> bool:
+        """Says whether the same faces are labelled in both, and each `finer` group lies in one of ours."""
+        return bool((self._group_of(finer)[finer.target.codes] == self.target.codes).all())
+
+    def add_networks_of(self, finer: "Guesses") -> None:
+        """Records what the networks' guesses at a `finer` attribute say of this one."""
+        group_of = self._group_of(finer)
+        self.made.update({key: group_of[row] for key, row in finer.made.items() if key.attacker in NETWORKS})
+
+    def _group_of(self, finer: "Guesses") -> Ints:
+        """Gives our group for each `finer` one. The last entry, which MISSING indexes, is MISSING."""
+        group_of = np.empty(len(finer.target.names) + 1, np.int32)
+        group_of[finer.target.codes] = self.target.codes
+        group_of[MISSING] = MISSING
+        return group_of
 
     def tested(self) -> Bools:
         """Marks the faces that some attack has guessed."""

@@ -25,7 +25,7 @@ from evenface.findings.leakage import (
     what_a_probe_needs,
 )
 from evenface.leakage.accuracy import RULES, leak_change, leak_of
-from evenface.leakage.attackers import ATTACKERS, missing_attackers
+from evenface.leakage.attackers import ATTACKERS, NETWORKS, missing_attackers
 from evenface.leakage.attacks import Guesses, Split, attack_all, cross_validation, with_fitted
 from evenface.leakage.confusion import confusion_of
 from evenface.leakage.held_out import faces_file, folds_among, require_groups, usable_faces
@@ -140,7 +140,11 @@ def probe_reading(reading: Reading, options: ProbeOptions, stored: Protection | 
     blanks = {name: outsiders.guesses(name, target, faces.person.codes) for name, target in targets.items()}
     splits = {name: outsiders.splits(own_splits, blank, seed) for name, blank in blanks.items()}
     with progress("Training attackers", len(versions) * sum(map(len, splits.values()))) as advance:
-        exposures = {name: _exposure(versions, blanks[name], splits[name], seed, advance) for name in targets}
+        guesses = [_attacked(vectors, blanks, splits, seed, advance) for vectors in versions]
+        exposures = {
+            name: _exposure(versions[-1], guesses[0][name], guesses[-1][name], splits[name], seed)
+            for name in targets
+        }
 
     files = (*reading.files, *protection.files, *also_files)
     recorded = options.recorded(files) | {
@@ -234,20 +238,38 @@ def _targets(faces: Faces, tested: Bools) -> tuple[dict[str, Labels], tuple[Find
     return targets_of({**faces.attributes, crossing: faces.group}, faces.person.codes, tested)
 
 
-def _exposure(
-    versions: Sequence[Floats],
-    blank: Guesses,
-    splits: Sequence[Split],
+def _attacked(
+    vectors: Floats,
+    blanks: Mapping[str, Guesses],
+    splits: Mapping[str, Sequence[Split]],
     seed: int,
     advance: Callable[[float], None],
-) -> Exposure:
-    """Attacks the attribute of `blank`. `versions` has the original vectors, and then any mitigated ones."""
-    guesses = [replace(blank, made={}) for _ in versions]
-    jobs = [(made, x, split) for made, x in zip(guesses, versions, strict=True) for split in splits]
+) -> dict[str, Guesses]:
+    """Attacks every attribute of these vectors.
+
+    The networks take most of the time. So they learn only the crossing, which comes last, wherever a guess
+    at it is also one at the attribute: whoever is taken for an Asian woman is taken for a woman.
+    """
+    guesses = {name: replace(blank, made={}) for name, blank in blanks.items()}
+    *_, finest = guesses.values()
+    coarser = [each for each in guesses.values() if each is not finest and each.follows_from(finest)]
+    jobs = [
+        (each, vectors, replace(split, leaves_out=split.leaves_out | NETWORKS) if each in coarser else split)
+        for name, each in reversed(guesses.items())  # the longest jobs first, so that the cores end together
+        for split in splits[name]
+    ]
     attack_all(jobs, ATTACKERS, seed, advance)
-    original, final = guesses[0], guesses[-1]
+    for each in coarser:
+        each.add_networks_of(finest)
+    return guesses
+
+
+def _exposure(
+    vectors: Floats, original: Guesses, final: Guesses, splits: Sequence[Split], seed: int
+) -> Exposure:
+    """Measures one attribute's leak. `final` has the guesses from `vectors`, mitigated or not."""
     leak = leak_of(final)
-    curve = learning_curve(versions[-1], final, leak, splits, seed)
+    curve = learning_curve(vectors, final, leak, splits, seed)
     exposure = Exposure(leak, confusion_of(final, seed), learning_curve=curve)
     if final is original:
         return exposure

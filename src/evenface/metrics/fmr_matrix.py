@@ -6,8 +6,8 @@ import numpy as np
 
 from evenface.core.estimates import Rate
 from evenface.metrics.error_rates import ErrorRates, Point
-from evenface.scoring.impostors import SampleAcross
 from evenface.metrics.operating_point import NO_IMPOSTORS
+from evenface.scoring.impostors import SampleAcross
 from evenface.stats.clustered import ClusteredEstimator, Subsets
 from evenface.stats.intervals import ONLY_95, Dependence
 from evenface.stats.rates import rates

@@ -15,6 +15,7 @@ import numpy as np
 from evenface.core.arrays import Bools, Floats
 from evenface.core.data import Pairs
 from evenface.core.parallel import thread_map_if
+from evenface.scoring.all_pairs import across
 from evenface.scoring.all_pairs.blocks import by_stratum
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.packed import (
@@ -37,7 +38,6 @@ from evenface.scoring.all_pairs.runner import PassRunner
 from evenface.scoring.all_pairs.tiles import Job
 from evenface.scoring.all_pairs.window import WindowHistogram
 from evenface.scoring.explicit import ExplicitScores, IndexedPairs
-from evenface.scoring.all_pairs import across
 from evenface.scoring.impostors import SampleAcross, Stratified, ThresholdQuery
 from evenface.scoring.pairs import pairs_of
 from evenface.scoring.similarity import Scorer
