@@ -197,7 +197,7 @@ def after_plan(plan: "evenface.PlanResult", options: PlanOptions, out: Path | No
     flags = carried(options, CountingOptions)
     if plan.pairs_to_send:
         # The list has columns of its own, so what remains is how its scores are read and counted.
-        kept = ("distance", "no_score", *under(CountingOptions, COUNTING))
+        kept = ("distance", "no_score", "not_null", *under(CountingOptions, COUNTING))
         flags = {name: value for name, value in flags.items() if name in kept}
         purpose = "fill the list's score column and audit it"
         purpose = purpose if out else f"run this again with -o plan, {purpose}"

@@ -139,7 +139,20 @@ def test_the_audit_reads_the_filled_list_back(tmp_path, monkeypatch):
         "--expect",
         "fmr=0.01",
     ]
-    text = shown("plan", "--faces", "faces.csv", "--calls", 600, *flags, "--threshold", 0.5, "-o", "my plan")
+    text = shown(
+        "plan",
+        "--faces",
+        "faces.csv",
+        "--not-null",
+        "NA",
+        "--calls",
+        600,
+        *flags,
+        "--threshold",
+        0.5,
+        "-o",
+        "my plan",
+    )
     assert rows(text) <= 35
 
     path, rng = tmp_path / "my plan/plan-pairs.csv", np.random.default_rng(0)
@@ -151,9 +164,9 @@ def test_the_audit_reads_the_filled_list_back(tmp_path, monkeypatch):
         writer.writerows(row | {"score": rng.normal(int(row["label"]), 0.15)} for row in sent)
     shown(*pasted(text))
 
-    (part,) = read_inputs([path], InputOptions()).parts
+    (part,) = read_inputs([path], InputOptions(not_null=("NA",))).parts
     assert set(part.pairs.person.names) == set(people)
     assert set(part.pairs.face.names) == {face for face, _, _ in listed}
-    counts = evenface.audit(path, threshold=0.5).systems[0].group_counts
+    counts = evenface.audit(path, threshold=0.5, not_null="NA").systems[0].group_counts
     assert {name: each.people for name, each in counts.items()} == {"+65": 20, "01": 20}
     assert sum(each.genuine_pairs + each.impostor_pairs for each in counts.values()) == 600
