@@ -60,9 +60,10 @@ class TrainingFaces:
 
 def means_by(x: Floats, code: Ints) -> Floats:
     """Gives the mean row for each of the codes 0, 1, ..., all of which occur in `code`."""
-    counts = np.bincount(code)
-    sums = np.add.reduceat(x[np.argsort(code, kind="stable")], np.cumsum(counts) - counts)
-    means: Floats = sums / counts[:, None].astype(x.dtype)
+    from scipy.sparse import csr_array
+
+    member = csr_array((np.ones(len(code), x.dtype), (code, np.arange(len(code)))))
+    means: Floats = member @ x / np.bincount(code)[:, None].astype(x.dtype)
     return means
 
 

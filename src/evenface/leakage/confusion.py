@@ -5,7 +5,7 @@ import numpy as np
 from evenface.core.arrays import Floats
 from evenface.core.estimates import Estimate
 from evenface.leakage.accuracy import DEPENDENCE, TAIL, clusters_of
-from evenface.leakage.attackers import PAPER, means_by, runnable
+from evenface.leakage.attackers import PAPER, means_by
 from evenface.leakage.attacks import Guesses
 from evenface.leakage.result import Attack, Confusion, Recognition
 
@@ -13,12 +13,12 @@ _DRAWS = 1000  # of the whole matrix, which leaves 25 in each tail
 
 
 def confusion_of(guesses: Guesses, seed: int) -> Confusion:
-    """Measures how often each group is taken for each other, by the paper's attacker where it can run.
+    """Measures how often each group is taken for each other, by the paper's attacker if it was trained.
 
     Limits come from Dirichlet draws of each row, in which a person is at most one observation.
     """
     clusters, names = clusters_of(guesses), guesses.target.names
-    attacker = runnable([PAPER, "linear"])[0]
+    attacker = PAPER if Attack(PAPER, "new", averaged=False) in guesses.made else "linear"
     guessed = guesses.made[Attack(attacker, "new", averaged=False)][clusters.tested]
     identity = np.eye(len(names))
     shares = means_by(means_by(identity[guessed], clusters.of_face), clusters.group)

@@ -1,6 +1,6 @@
 """`probe` measures what freshly trained attackers can read from embeddings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -105,12 +105,18 @@ class ProbeResult(Result, Probe):
         return {"report.html": page.html(document(self._in_words()))}
 
 
-def probe(options: ProbeOptions) -> ProbeResult:
+def probe(options: ProbeOptions, attackers: Collection[str] = ATTACKERS) -> ProbeResult:
     """Probes embeddings that come with their faces table."""
-    return probe_reading(checked_embedded(options.embeddings, InputOptions.like(options)), options)
+    reading = checked_embedded(options.embeddings, InputOptions.like(options))
+    return probe_reading(reading, options, attackers=attackers)
 
 
-def probe_reading(reading: Reading, options: ProbeOptions, stored: Protection | None = None) -> ProbeResult:
+def probe_reading(
+    reading: Reading,
+    options: ProbeOptions,
+    stored: Protection | None = None,
+    attackers: Collection[str] = ATTACKERS,
+) -> ProbeResult:
     """Probes what was read. `stored` is the mitigation of a gallery that was made with one."""
     part, seed = reading.parts[0], options.seed
     assert isinstance(part, EmbeddedFaces)
@@ -140,7 +146,7 @@ def probe_reading(reading: Reading, options: ProbeOptions, stored: Protection | 
     blanks = {name: outsiders.guesses(name, target, faces.person.codes) for name, target in targets.items()}
     splits = {name: outsiders.splits(own_splits, blank, seed) for name, blank in blanks.items()}
     with progress("Training attackers", len(versions) * sum(map(len, splits.values()))) as advance:
-        guesses = [_attacked(vectors, blanks, splits, seed, advance) for vectors in versions]
+        guesses = [_attacked(vectors, blanks, splits, attackers, seed, advance) for vectors in versions]
         exposures = {
             name: _exposure(versions[-1], guesses[0][name], guesses[-1][name], splits[name], seed)
             for name in targets
@@ -242,6 +248,7 @@ def _attacked(
     vectors: Floats,
     blanks: Mapping[str, Guesses],
     splits: Mapping[str, Sequence[Split]],
+    attackers: Collection[str],
     seed: int,
     advance: Callable[[float], None],
 ) -> dict[str, Guesses]:
@@ -258,7 +265,7 @@ def _attacked(
         for name, each in reversed(guesses.items())  # the longest jobs first, so that the cores end together
         for split in splits[name]
     ]
-    attack_all(jobs, ATTACKERS, seed, advance)
+    attack_all(jobs, attackers, seed, advance)
     for each in coarser:
         each.add_networks_of(finest)
     return guesses

@@ -68,7 +68,7 @@ class Recognition:
 class Confusion:
     """Says which group one attacker takes for which, over all folds.
 
-    The attacker is the paper's MLP, or the linear one where JAX is not installed.
+    The attacker is the paper's MLP, or the linear one in the demo and where JAX is not installed.
     `shares[a][b]` is how often a face of group a was taken for b.
     """
 

@@ -11,6 +11,7 @@ from evenface.auditing.audit import audit
 from evenface.auditing.audit_result import AuditResult
 from evenface.comparison.result import Comparison
 from evenface.core.outputs import Outputs
+from evenface.core.parallel import cores, fitting, workers
 from evenface.core.progress import progress
 from evenface.leakage.result import Probe
 from evenface.options.auditing import AuditOptions, DemoOptions
@@ -22,6 +23,7 @@ from evenface.tour.population import pair_table, simulate_population
 from evenface.tour.stops import FOLDERS, GALLERY_FILE, GROUP_NAMES, Stop, simulated, tour
 
 _TARGETS = (1e-3, 1e-2, 1e-4)  # the first leads the verdict
+_INPUTS = ("embeddings.npy", "faces.csv", "scores.csv")
 _OPENING = "These people are simulated, so the figures describe no real system."
 
 
@@ -89,9 +91,8 @@ class DemoResult(AuditResult):
 
 def _own_outputs(folder: PathLike) -> tuple[Outputs, Outputs]:
     """Gives the files that are no result's: the inputs, and the gallery."""
-    inputs = ("embeddings.npy", "faces.csv", "scores.csv")
     return (
-        Outputs(Path(folder) / "inputs", "demo", inputs, private=inputs),
+        Outputs(Path(folder) / "inputs", "demo", _INPUTS, private=_INPUTS),
         Outputs(Path(folder) / "gallery", "demo", (GALLERY_FILE,), private=(GALLERY_FILE,)),
     )
 
@@ -111,17 +112,23 @@ def demo(options: DemoOptions) -> DemoResult:
         embeddings, faces = folder / "embeddings.npy", folder / "faces.csv"
         np.save(embeddings, population.vectors)
         population.faces.write_csv(faces)
-        pair_table(population, seed).write_csv(folder / "scores.csv")
-        files = {path.name: path.read_bytes() for path in folder.iterdir()}
-        audited = simulated(
-            audit(
-                AuditOptions.of(inputs=[embeddings], faces=faces, fmr=_TARGETS, rename=GROUP_NAMES, seed=seed)
-            )
+        audit_options = AuditOptions.of(
+            inputs=[embeddings], faces=faces, fmr=_TARGETS, rename=GROUP_NAMES, seed=seed
         )
-        stops = []
-        with progress("Probing, mitigating and searching", len(FOLDERS)) as advance:
-            for stop in tour(population, folder, seed):
-                stops.append(stop)
+
+        def audit_and_files() -> tuple[AuditResult, dict[str, bytes]]:
+            pair_table(population, seed).write_csv(folder / "scores.csv")
+            return simulated(audit(audit_options)), {name: (folder / name).read_bytes() for name in _INPUTS}
+
+        # Each part is too small to keep the cores busy by itself.
+        legs = tour(population, folder, seed)
+        with progress("Auditing and touring", len(legs)) as advance, fitting(), workers(cores()) as pool:
+            touring = [pool.submit(leg) for leg in reversed(legs)]  # the last is the longest
+            auditing = pool.submit(audit_and_files)
+            stops = []
+            for leg in reversed(touring):
+                stops += leg.result()
                 advance(1)
+            audited, files = auditing.result()
     parts = {item.name: getattr(audited, item.name) for item in fields(audited)}
     return DemoResult(**parts, _input_files=files, _stops=tuple(stops))

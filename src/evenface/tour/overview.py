@@ -43,5 +43,5 @@ def what_leaks(probe: Probe) -> str:
     (leak,) = (exposure.leak for exposure in probe.attributes.values())
     return (
         "What leaks (probe): from a stored embedding alone, an attacker names a person's ethnicity and "
-        f"gender {words.value(leak.accuracy)} of the time. Guessing gets {chance(leak)}."
+        f"gender at least {words.value(leak.accuracy)} of the time. Guessing gets {chance(leak)}."
     )

@@ -1,6 +1,6 @@
 """The demo's tour of what follows an audit: probe, compare, fit, a gate, and the search of a gallery."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from evenface.core.arrays import Floats
 from evenface.findings.gallery import threshold_from_simulated_data
 from evenface.gallery.enroll import enroll
 from evenface.gallery.identify import IdentifyResult, identify
+from evenface.leakage.attackers import ATTACKERS, NETWORKS
 from evenface.leakage.probe import ProbeResult, probe
 from evenface.leakage.report.verdict import verdict as leak_verdict
 from evenface.mitigate.fit import FitResult, fit
@@ -45,6 +46,8 @@ GROUP_NAMES = {
 _PHOTO_NUMBER = pl.int_range(pl.len()).over("person")
 _HELD_OUT = pl.col("fold") > 3
 _ENROLLED = (pl.col("fold") == 4) & (pl.col("person").rank("dense").over("fold", "group") <= 12)
+# The networks would take a third of the demo's time, and read only a few points more from these faces.
+_QUICK_ATTACKERS = [name for name in ATTACKERS if name not in NETWORKS]
 # These targets are loose, so that a few hundred people can measure them.
 _FMR = 0.01
 _FPIR = 0.1
@@ -67,35 +70,39 @@ def simulated(result: Reported) -> Reported:
     return replace(result, provenance=replace(result.provenance, simulated=True))
 
 
-def tour(population: Population, scratch: Path, seed: int) -> Iterator[Stop]:
-    """Runs each step on some of these people. The gallery is made in the folder `scratch`."""
+def tour(population: Population, scratch: Path, seed: int) -> list[Callable[[], list[Stop]]]:
+    """Gives the tour as parts that can run side by side. The gallery is made in the folder `scratch`."""
 
     def faces_where(*conditions: pl.Expr) -> dict[str, Any]:
         vectors, faces = _chosen(population, *conditions)
         return {"embeddings": vectors, "faces": faces, "seed": seed}
 
-    probed = probe(ProbeOptions.of(**faces_where(_PHOTO_NUMBER < 1), rename=GROUP_NAMES))
-    yield Stop("probe", "What the embeddings reveal", tuple(leak_verdict(probed)), simulated(probed))
+    def probing() -> list[Stop]:
+        options = ProbeOptions.of(**faces_where(_PHOTO_NUMBER < 1), rename=GROUP_NAMES)
+        probed = probe(options, _QUICK_ATTACKERS)
+        return [Stop("probe", "What the embeddings reveal", tuple(leak_verdict(probed)), simulated(probed))]
 
-    compared = compare(
-        CompareOptions.of(
-            **faces_where(_PHOTO_NUMBER < 2), rename=GROUP_NAMES, method=["leace", "cohort"], fmr=_FMR
+    def comparing() -> list[Stop]:
+        given = faces_where(_PHOTO_NUMBER < 2)
+        compared = compare(
+            CompareOptions.of(**given, rename=GROUP_NAMES, method=["leace", "cohort"], fmr=_FMR)
         )
-    )
-    yield Stop("compare", "Which of two mitigations helps", _first_lines(compared, 2), simulated(compared))
+        title = "Which of two mitigations helps"
+        return [Stop("compare", title, _first_lines(compared, 2), simulated(compared))]
 
-    fitted = fit(FitOptions.of(**faces_where(_PHOTO_NUMBER < 4, ~_HELD_OUT)))
-    yield Stop(
-        "fit", "The default mitigation, fitted on three folds", _first_lines(fitted, 1), simulated(fitted)
-    )
+    def deploying() -> list[Stop]:
+        fitted = fit(FitOptions.of(**faces_where(_PHOTO_NUMBER < 4, ~_HELD_OUT)))
+        gated = _gated(population, fitted, seed)
+        assert gated.gate is not None
+        fit_title = "The default mitigation, fitted on three folds"
+        gate_title = "A gate on that mitigation, on the other two folds"
+        return [
+            Stop("fit", fit_title, _first_lines(fitted, 1), simulated(fitted)),
+            Stop("gate", gate_title, (gate_sentence(gated.gate),), gated),
+            _search(population, scratch / GALLERY_FILE, fitted, gated),
+        ]
 
-    gated = _gated(population, fitted, seed)
-    assert gated.gate is not None
-    yield Stop(
-        "gate", "A gate on that mitigation, on the other two folds", (gate_sentence(gated.gate),), gated
-    )
-
-    yield _search(population, scratch / GALLERY_FILE, fitted, gated)
+    return [probing, comparing, deploying]
 
 
 def _chosen(population: Population, *conditions: pl.Expr) -> tuple[Floats, pl.DataFrame]:
