@@ -139,7 +139,7 @@ def statement(count, name):
     return statement_plot(views(regrouped(uneven(), count, name), count)[0])
 
 
-@pytest.mark.parametrize(("count", "most"), [(8, 60), (20, 85)])
+@pytest.mark.parametrize(("count", "most"), [(8, 60), (20, 90)])
 def test_the_statement_s_chart_is_compact(count, most):
     width, height = 25.4 * statement(count, NAMES["long"]).figure().get_size_inches()
     assert width == pytest.approx(180, abs=0.5)

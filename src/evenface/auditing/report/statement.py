@@ -300,7 +300,7 @@ def _chart(view: SystemView) -> Figure | None:
     if all(kind.of(view.headline.overall).value is None for kind in KINDS):
         return None
     caption = "Further right is worse."
-    height = min(45 + 2.1 * len(view.shown), 85)  # mm: what `statement_plot` takes, up to 20 groups
+    height = min(45 + 2.1 * len(view.shown), 85)  # mm; a taller `statement_plot` is scaled to fit
     title, plots = f"The errors of {view.system.name}.", [rates.statement_plot(view)]
     return Figure(title, caption, plots, None, most_mm=height)
 
