@@ -112,6 +112,10 @@ RETRIED = pl.concat(
     ]
 )
 DAYS = pl.concat([TABLE, TABLE]).with_columns(time=pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(288)))
+AS_TEXT = LIST.write_csv(include_header=False, separator=" ")
+INFINITE = MATRIX.copy()
+INFINITE[[0, 1], [1, 0]] = np.inf
+NAMED_MATRIX = pl.DataFrame(MATRIX, FACES["face"].to_list(), orient="row").insert_column(0, FACES["face"])
 TWICE = np.tile(LISTED, (2, 1))
 
 PRINTED = [
@@ -229,6 +233,80 @@ IN_WORDS = [
     Case("conflicting-options", "t.json --columns a,b", {"t.json": BARE.write_json()}, "- --columns a,b"),
     Case("conflicting-options", "--genuine g.txt --impostor i.txt --where a=b", LISTS, "- --where a=b"),
     Case("conflicting-options", "--genuine g.txt --impostor i.txt --people f.csv", LISTS, "- --people f.csv"),
+    Case(
+        "no-face-names",
+        f"{E} --pairs p.csv",
+        {"f.csv": FACES.drop("face"), "named.csv": FACES},
+        "=v.npy --faces named.csv --pairs p.csv",
+    ),
+    Case(
+        "row-count",
+        "log.csv --pairs p.csv",
+        {"log.csv": LOG.select("score")[1:], "all.csv": LOG.select("score")},
+        "=all.csv --pairs p.csv",
+    ),
+    Case("needs-embeddings", f"{T} --mitigation m.safetensors", {}, f"={E}", ALL),
+    Case(
+        "labels-all-differ",
+        "v.npy --faces f.txt",
+        {"f.txt": lines(FACES["face"].str.strip_suffix(".jpg"))},
+        "--person-from (p.+)_",
+        ALL,
+    ),
+    Case("no-person-in-name", f"{E} --person-from (zz)", {}, f"={E} --person-from ^([^_]+)_", ALL),
+    Case("not-embeddings", "c.csv --faces f.csv", {"c.csv": TABLE}, "- --faces f.csv"),
+    Case(
+        "ambiguous-vectors",
+        "v.npz --faces f.csv",
+        {"v.npz": lambda path: np.savez(path, a=VECTORS, b=VECTORS[::-1])},
+        "--map embedding=a",
+        ALL,
+    ),
+    Case("id-as-group", f"{E} --group face", {}, f"={E} --group group", ALL),
+    Case("no-column", f"{E} --map person=nobody", {}, f"={E} --map person=person", ALL),
+    Case("bad-option", f"{E} --map who=person", {}, f"={E} --map person=person", ALL),
+    Case("no-column", f"{E} --where grop=all", {}, f"={E} --where group=all", ALL),
+    Case("not-a-score", f"{T} --score label", {}, f"={T} --score score"),
+    Case("no-scores", f"{T} --score v2", {T: TABLE.with_columns(v2=None)}, f"={T} --score score"),
+    Case("no-column", f"{T} --group sex", {T: TABLE.with_columns(age=1)}, f"={T} --group age"),
+    Case(
+        "bad-line", f"{E} --pairs p.txt --format lfw", {"p.txt": AS_TEXT}, f"={E} --pairs p.txt --format list"
+    ),
+    Case(
+        "bad-line",
+        f"{E} --pairs p.txt --format calfw",
+        {"p.txt": AS_TEXT},
+        f"={E} --pairs p.txt --format list",
+    ),
+    Case("conflicting-options", "--genuine g.txt --impostor i.txt --group a", LISTS, "- --group a"),
+    Case(
+        "conflicting-options",
+        "m.npy --faces f.csv --format matrix --pairs p.csv",
+        {"m.npy": MATRIX},
+        "- --pairs p.csv",
+        ALL,
+    ),
+    Case("not-finite", "m.npy --faces f.csv --format matrix", {"m.npy": INFINITE}, "--no-score inf", ALL[1:]),
+    Case("no-faces", "m.csv --format matrix", {"m.csv": NAMED_MATRIX}, "--person-from (p.+)_", ALL),
+    Case(
+        "no-face-names",
+        "m.csv --format matrix --faces f.csv",
+        {"m.csv": NAMED_MATRIX, "f.csv": FACES.select("person")[1:]},
+        "=m.csv --format matrix --person-from (p.+)_",
+        ALL,
+    ),
+    Case(
+        "no-header",
+        "s.txt --pairs p.csv",
+        {"s.txt": LOG.select("score", "face1", "face2", code=0).write_csv(include_header=False)},
+        "--columns score,face1,face2,code",
+    ),
+    Case(
+        "mixed-transaction",
+        f"{T} --transaction x",
+        {T: TABLE.with_columns(x=1, y=pl.int_range(144))},
+        f"={T} --transaction y",
+    ),
 ]
 
 
@@ -405,3 +483,14 @@ def test_enroll_takes_a_store_s_own_people_and_points_to_a_null(tmp_path, cli):
     evenface.enroll(tmp_path / "g.db", tmp_path / "s.json", threshold=THRESHOLD)
     np.save(tmp_path / "one.npy", VECTORS[0])
     cli("verify", "g.db", "one.npy", "--person", "p0", cwd=tmp_path)
+
+
+def test_apply_needs_the_faces_table_to_write_a_named_reply_in_its_order(tmp_path):
+    unnamed = [{"id": each["face"], "vector": each["embedding"]} for each in reversed(RECORDS)]
+    store(tmp_path, {"r.json": json.dumps({"points": unnamed})})
+    fitted = evenface.fit(VECTORS, FACES.with_columns(group=WHO % 2), method="leace")
+    with pytest.raises(InputError) as caught:
+        evenface.apply(fitted, tmp_path / "r.json", out=tmp_path / "mapped.npy")
+    assert caught.value.code == "no-faces"
+    mapped = evenface.apply(fitted, tmp_path / "r.json", faces=FACES)
+    np.testing.assert_allclose(mapped.vectors, evenface.apply(fitted, VECTORS).vectors, atol=1e-6)
