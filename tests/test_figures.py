@@ -155,7 +155,8 @@ def test_no_label_is_clipped_or_overlaps_in_a_browser(browser, tmp_path):
         with opened(browser, path) as page:
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert page_faults(page) == []
-            page.evaluate("document.querySelector('svg text').setAttribute('transform', 'translate(-50 0)')")
+            label = page.locator("svg[role=img]:visible text").first
+            label.evaluate("label => label.setAttribute('transform', 'translate(-50 0)')")
             assert "clipped" in page_faults(page)[0]
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import textwrap
 import tomllib
 
@@ -33,7 +34,8 @@ def test_the_first_screen_has_the_whole_path(demo):
     compared, probed = evenface.load(out / "compare/compare.json"), evenface.load(out / "probe/probe.json")
     assert "Asian women" in screen
     assert compared.recommendation.method in screen
-    assert f"{probed.attributes['group'].leak.accuracy.value:.2%}" in screen
+    shown = [float(each) / 100 for each in re.findall(r"([\d.]+)%", screen)]
+    assert pytest.approx(probed.attributes["group"].leak.accuracy.value, abs=1e-4) in shown
     assert "_female" not in screen
 
 
