@@ -83,7 +83,7 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], most_threads: int
         return [function(item) for item in items]
     threads = cores()
     if threads > 1 and len(items) in (threads + 1, 2 * threads + 1):
-        # The item left over would run alone at the end. Five folds on two cores go faster as three and two.
+        # The item left over would run alone at the end. So five folds on two cores run as three and two.
         threads += 1
     if most_threads is not None:
         threads = max(min(threads, most_threads), 1)

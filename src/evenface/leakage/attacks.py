@@ -12,6 +12,7 @@ from evenface.core.vectors import unit
 from evenface.leakage.attackers import ATTACKERS, NETWORKS, PAPER, TrainingFaces, runnable
 from evenface.leakage.result import Attack, TrainedOn
 from evenface.mitigate.kernels import KERNELS, whitening
+from evenface.read.codes import look_up
 
 _MOST_JOBS_AT_ONCE = 8  # each holds several copies of its faces in memory
 
@@ -90,18 +91,20 @@ class Guesses:
 
     def follows_from(self, finer: "Guesses") -> bool:
         """Says whether the same faces are labelled in both, and each `finer` group lies in one of ours."""
-        return bool((self._group_of(finer)[finer.target.codes] == self.target.codes).all())
+        return bool((look_up(self._group_of(finer), finer.target.codes) == self.target.codes).all())
 
     def add_networks_of(self, finer: "Guesses") -> None:
         """Records what the networks' guesses at a `finer` attribute say of this one."""
         group_of = self._group_of(finer)
-        self.made.update({key: group_of[row] for key, row in finer.made.items() if key.attacker in NETWORKS})
+        for attack, row in finer.made.items():
+            if attack.attacker in NETWORKS:
+                self.made[attack] = look_up(group_of, row)
 
     def _group_of(self, finer: "Guesses") -> Ints:
-        """Gives our group for each `finer` one. The last entry, which MISSING indexes, is MISSING."""
-        group_of = np.empty(len(finer.target.names) + 1, np.int32)
-        group_of[finer.target.codes] = self.target.codes
-        group_of[MISSING] = MISSING
+        """Gives our group for each `finer` one."""
+        known = finer.target.codes != MISSING
+        group_of = np.full(len(finer.target.names), MISSING, np.int32)
+        group_of[finer.target.codes[known]] = self.target.codes[known]
         return group_of
 
     def tested(self) -> Bools:
