@@ -55,17 +55,31 @@ class ComparedPairs:
         pairs: Bools = tested[self.face_rows[:, 0]]
         return pairs
 
-    def scores(
-        self, vectors: Floats, faces: Faces, tested: Bools, adjuster: Adjuster | None = None
-    ) -> Floats:
+    def scores(self, vectors: Floats, tested: Bools) -> Floats:
         """Scores the pairs of the `tested` faces, given a vector for every face."""
         if self.transactions:
-            parts = (part for part in self.transactions if tested[part.rows[0]])
-            return np.concatenate([part.scores(vectors, adjuster) for part in parts])
-        vectors, row_among_tested = vectors[tested], np.cumsum(tested) - 1
-        adjustment = None if adjuster is None else adjuster(vectors, faces.take(tested))
-        rows = row_among_tested[self.face_rows[self.of_faces(tested)]]
-        return Scorer.of(vectors, adjustment=adjustment).pairs(rows)
+            return self._transaction_scores(vectors, tested, None)
+        return Scorer.of(vectors[tested]).pairs(self._rows_among(tested))
+
+    def adjusted(
+        self, cosines: Floats, vectors: Floats, faces: Faces, tested: Bools, adjuster: Adjuster
+    ) -> Floats:
+        """Gives the adjusted scores of the `tested` faces' pairs, from the `cosines` of all pairs."""
+        if self.transactions:
+            return self._transaction_scores(vectors, tested, adjuster)
+        scores = cosines[self.of_faces(tested)]
+        scored = ~np.isnan(scores)
+        adjustment = adjuster(vectors[tested], faces.take(tested))
+        scores[scored] = adjustment(scores[scored], *self._rows_among(tested)[scored].T)
+        return scores
+
+    def _transaction_scores(self, vectors: Floats, tested: Bools, adjuster: Adjuster | None) -> Floats:
+        parts = (part for part in self.transactions if tested[part.rows[0]])
+        return np.concatenate([part.scores(vectors, adjuster) for part in parts])
+
+    def _rows_among(self, tested: Bools) -> Ints:
+        """Gives the faces of each of their pairs, counted among the `tested` faces alone."""
+        return (np.cumsum(tested) - 1).take(self.face_rows.compress(self.of_faces(tested), axis=0))
 
 
 def drawn_protocol(faces: Faces, fold: Ints, seed: int) -> ComparedPairs:

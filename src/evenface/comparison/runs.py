@@ -17,7 +17,6 @@ from evenface.leakage.attacks import Guesses, Split, attack_all, cross_validatio
 from evenface.mitigate.mitigation import Mitigation
 from evenface.mitigate.own_method import OwnMethod
 from evenface.mitigate.training import fit_mitigation
-from evenface.scoring.transactions import Adjuster
 from evenface.stats.folds import folds_by_person
 
 
@@ -56,7 +55,7 @@ def meets_a_network(candidate: Candidate) -> bool:
 
 def _run_ours(candidate: Candidate, setup: Setup, fmr: float, advance: Callable[[float], None]) -> MethodRun:
     """Runs one of our methods, with its folds side by side."""
-    run, rounds = _empty_run(setup), _rounds(setup)
+    run, rounds, protocol = _empty_run(setup), _rounds(setup), setup.protocol
 
     def fit_and_score(tested: Bools) -> tuple[Mitigation, float, Floats | None]:
         vectors, faces = _to_fit_on(setup, tested)
@@ -69,10 +68,13 @@ def _run_ours(candidate: Candidate, setup: Setup, fmr: float, advance: Callable[
             run.findings.extend(mitigation.check_encoder(Embeddings("tested", setup.vectors)))
         if mitigation.adjusts_scores:
             mapped = None
-            _score(run, setup, tested, setup.vectors, mitigation.adjustment)
+            scores = protocol.adjusted(
+                setup.cosines, setup.vectors, setup.faces, tested, mitigation.adjustment
+            )
         else:
             mapped = mitigation.transform(setup.vectors)
-            _score(run, setup, tested, mapped)
+            scores = protocol.scores(mapped, tested)
+        run.scores[protocol.of_faces(tested)] = scores
         advance(tested.mean() / 2)
         return mitigation, seconds, mapped
 
@@ -99,7 +101,7 @@ def _run_own(method: OwnMethod, setup: Setup, advance: Callable[[float], None]) 
         run.fit_seconds.append(time.perf_counter() - start)
         run.findings.extend(fitted.findings)
         mapped = fitted.transform(setup.vectors)
-        _score(run, setup, tested, mapped)
+        run.scores[setup.protocol.of_faces(tested)] = setup.protocol.scores(mapped, tested)
         to_attack = [(setup.outsiders.after(mapped, fitted.transform), _splits(setup, tested))]
         _attack(run, setup, to_attack, network=True)
         advance(tested.mean())
@@ -128,14 +130,6 @@ def _to_fit_on(setup: Setup, tested: Bools) -> tuple[Floats, Faces]:
         return setup.fit_on
     others = setup.usable & ~tested
     return setup.vectors[others], replace(setup.faces.take(others), roles=None)
-
-
-def _score(
-    run: MethodRun, setup: Setup, tested: Bools, vectors: Floats, adjuster: Adjuster | None = None
-) -> None:
-    """Adds to the run the scores of the `tested` faces' pairs."""
-    protocol = setup.protocol
-    run.scores[protocol.of_faces(tested)] = protocol.scores(vectors, setup.faces, tested, adjuster)
 
 
 def _splits(setup: Setup, tested: Bools) -> list[Split]:

@@ -85,7 +85,7 @@ def set_up(inputs: Inputs, options: CompareOptions) -> Setup:
         usable=usable,
         attributes=attributes,
         protocol=protocol,
-        cosines=protocol.scores(vectors, faces, np.ones(len(rows), bool)),
+        cosines=protocol.scores(vectors, np.ones(len(rows), bool)),
         fit_on=fit_on,
         also=inputs.also,
         outsiders=inputs.outsiders,

@@ -1,4 +1,4 @@
-"""Sorting long arrays. Polars does it several times as fast as NumPy on some processors."""
+"""Sorting long arrays, and finding their repeated rows."""
 
 import numpy as np
 import polars as pl
@@ -7,8 +7,18 @@ from evenface.core.arrays import Bools, Floats, Ints
 
 
 def ascending(values: Floats | Ints) -> Ints:
-    """Gives the order that sorts the values, as a stable argsort does. NaN comes last."""
-    return pl.Series(values).arg_sort().to_numpy().astype(np.intp)
+    """Gives the order that sorts the values, as a stable argsort does. NaN comes last.
+
+    NumPy sorts integers several times as fast as it argsorts anything. So we first sort integers that hold a
+    rounded value in their upper half, and its row in the lower. The stable sort then has little left to do.
+    """
+    with np.errstate(over="ignore"):
+        rounded = values.astype(np.float32) + np.float32(0)  # which turns −0 into 0
+    bits = np.abs(rounded).view(np.int32)  # positive floats are in the order of their bits
+    keys = np.where(rounded < 0, -bits, bits).astype(np.int64) << 32 | np.arange(len(values))
+    keys.sort()
+    nearly = keys & 0xFFFF_FFFF
+    return np.asarray(nearly.take(np.argsort(values.take(nearly), kind="stable")), np.intp)
 
 
 def seen_before(*columns: Floats | Ints) -> Bools:

@@ -42,7 +42,7 @@ def whitening(centred: Floats) -> Floats:
 
 def kernel_ridge(name: str, means: Floats, group: Ints, seed: int) -> Callable[[Floats], Ints]:
     """Regresses each group's indicator on people's `means`, and gives the function that guesses groups."""
-    from scipy.linalg import solve
+    from scipy.linalg import cho_factor, cho_solve
 
     kept = evenly_drawn(group, MOST_PEOPLE, np.random.default_rng(seed))
     kernel, people = KERNELS[name], unit(means[kept])
@@ -51,7 +51,7 @@ def kernel_ridge(name: str, means: Floats, group: Ints, seed: int) -> Callable[[
     # A larger ridge on the people of a large group weighs the groups equally.
     gram[np.diag_indices(len(gram))] += _RIDGE * sizes[group] / sizes.mean()
     targets = np.eye(len(groups), dtype=np.float32)[group] - 1 / len(groups)
-    weights = solve(gram, targets, assume_a="sym", overwrite_a=True, check_finite=False)
+    weights = cho_solve(cho_factor(gram, overwrite_a=True, check_finite=False), targets, check_finite=False)
     return lambda x: np.asarray(groups[(kernel(unit(x) @ people.T) @ weights).argmax(axis=1)])
 
 

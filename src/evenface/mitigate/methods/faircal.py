@@ -30,24 +30,26 @@ def fit(training: Training) -> Fitted:
         )
     centres = fit_centres(training)
     cluster = nearest(centres, training.vectors)
-    genuine_prior = _PRIOR_PAIRS * _histogram(genuine.score) / len(genuine.score)
-    impostor_prior = _PRIOR_PAIRS * _histogram(impostor.score) / len(impostor.score)
-    by_cluster = zip(
-        genuine.touching(cluster, len(centres)), impostor.touching(cluster, len(centres)), strict=True
-    )
-    curves, pairs = [], []
-    for genuine_scores, impostor_scores in by_cluster:
-        counts = _histogram(genuine_scores) + genuine_prior, _histogram(impostor_scores) + impostor_prior
-        curves.append(_beta_calibration(*counts))
-        pairs.append(max(len(genuine_scores) + len(impostor_scores), 1))
-    a, b, c = np.transpose(curves)
-    tensors = {"centres": centres, "a": a, "b": b, "c": c, "pairs": np.array(pairs)}
+    counts = [_histograms(*pairs.by_label(cluster), len(centres)) for pairs in (genuine, impostor)]
+    with_prior = [
+        own + _PRIOR_PAIRS * _histograms(0, pairs.score, 1) / len(pairs.score)
+        for own, pairs in zip(counts, (genuine, impostor), strict=True)
+    ]
+    a, b, c = np.transpose(list(map(_beta_calibration, *with_prior)))
+    tensors = {
+        "centres": centres,
+        "a": a,
+        "b": b,
+        "c": c,
+        "pairs": np.maximum(np.sum(counts, axis=(0, 2)), 1),
+    }
     return Fitted(tensors, {"clusters": len(centres)})
 
 
-def _histogram(scores: Floats) -> Floats:
+def _histograms(cluster: Ints | int, scores: Floats, clusters: int) -> Ints:
+    """Counts the scores by cluster and by bin."""
     place = np.clip(((scores + 1) * (_BINS / 2)).astype(np.int32), 0, _BINS - 1)
-    return np.bincount(place, minlength=_BINS).astype(np.float64)
+    return np.bincount(np.int64(_BINS) * cluster + place, minlength=clusters * _BINS).reshape(clusters, _BINS)
 
 
 def _features(scores: Floats) -> tuple[Floats, Floats]:

@@ -24,14 +24,24 @@ class Scored:
     first: Ints
     second: Ints
 
-    def touching(self, label: Ints, labels: int) -> list[Floats]:
-        """Gives, for each label, the scores of the pairs in which either face has it."""
+    def by_label(self, label: Ints) -> tuple[Ints, Floats]:
+        """Lists each pair under the labels of its faces, once if they agree. Gives labels and scores."""
         small = label.astype(np.int16)  # NumPy sorts small integers in linear time
         first, second = small.take(self.first), small.take(self.second)
-        across = first != second  # these pairs count for both their labels
-        which, scores = np.append(first, second[across]), np.append(self.score, self.score[across])
+        across = first != second
+        return np.append(first, second[across]), np.append(self.score, self.score[across])
+
+    def touching(self, label: Ints, labels: int) -> list[Floats]:
+        """Gives, for each label, the scores of the pairs in which either face has it."""
+        which, scores = self.by_label(label)
         ends = np.cumsum(np.bincount(which, minlength=labels))
         return np.split(scores.take(np.argsort(which, kind="stable")), ends[:-1])
+
+
+def few_faces_each(training: Training) -> Ints:
+    """Draws the rows of a few faces of each person."""
+    place = shuffled_rank(training.person, np.random.default_rng(training.seed))
+    return np.flatnonzero(place < MOST_FACES_A_PERSON)
 
 
 def widely_spread(person: Ints, rng: np.random.Generator) -> Ints:
@@ -42,9 +52,9 @@ def widely_spread(person: Ints, rng: np.random.Generator) -> Ints:
 def impostors_among(training: Training, rows: Ints) -> Scored:
     """Scores every impostor pair among these rows, by one matrix product."""
     x, person = training.vectors[rows], training.person[rows]
-    first, second = np.nonzero(person[:, None] < person)
-    small = rows.astype(np.int32)
-    return Scored((x @ x.T)[first, second], small[first], small[second])
+    is_pair = person[:, None] < person
+    second = np.broadcast_to(rows.astype(np.int32), is_pair.shape)
+    return Scored((x @ x.T)[is_pair], second.T[is_pair], second[is_pair])
 
 
 def impostor_pairs(training: Training) -> Scored:
@@ -63,8 +73,7 @@ def impostor_pairs(training: Training) -> Scored:
 
 def genuine_pairs(training: Training) -> Scored:
     """Scores every genuine pair among a few faces of each person."""
-    kept = shuffled_rank(training.person, np.random.default_rng(training.seed)) < MOST_FACES_A_PERSON
-    rows = PairSampler(np.flatnonzero(kept), same=training.person).every()
+    rows = PairSampler(few_faces_each(training), same=training.person).every()
     return Scored(Scorer.of(training.vectors).pairs(rows), rows[:, 0], rows[:, 1])
 
 

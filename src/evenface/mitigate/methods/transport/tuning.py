@@ -149,13 +149,14 @@ def _default_drop(unmitigated: Training, folds: Sequence[ValidationFold]) -> flo
         return smooth_fnmr(thread_map(lambda fold: fold.mapped(fold.map_with(drop)), folds))
 
     before = smooth_fnmr([unmitigated.take(fold.held) for fold in folds])
-    after = [fnmr_at(drop) for drop in _DROPS]
+    after = [fnmr_at(_DROPS[0])]
     allowance = np.clip(_ALLOWANCE / np.sqrt(unmitigated.person.max() + 1), *_ALLOWANCE_LIMITS)
     limit = min(before, after[0] + _GAIN_SPENT) + allowance
-    rising = np.maximum.accumulate(after) + 1e-9 * np.arange(
-        len(after)
-    )  # strictly, so that it has an inverse
-    return min(round(float(np.interp(limit, rising, _DROPS)), 3), _MOST_DROP)
+    while after[-1] < limit and len(after) < len(_DROPS):  # past the limit, larger drops need no measuring
+        after.append(fnmr_at(_DROPS[len(after)]))
+    # It must rise strictly, so that it has an inverse.
+    rising = np.maximum.accumulate(after) + 1e-9 * np.arange(len(after))
+    return min(round(float(np.interp(limit, rising, _DROPS[: len(after)])), 3), _MOST_DROP)
 
 
 def even_offsets(training: Training, folds: Sequence[ValidationFold], maps: Sequence[Tensors]) -> Floats:
