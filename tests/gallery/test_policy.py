@@ -122,6 +122,15 @@ def test_any_try_may_match_and_one_without_a_face_is_used_up(cli, gallery, peopl
         assert (bool(loaded), loaded.transactions[0].tries) == (code == 0, len(tries))
 
 
+@pytest.mark.parametrize(("enrolled", "rate", "other"), [(3, "FAR", "FMR"), (1, "FMR", "FAR")])
+def test_a_gallery_calls_the_rate_what_its_audit_did(tmp_path, people, enrolled, rate, other):
+    audit = audit_of(people, enrolled, tries=1, fmr=1e-6)
+    made = evenface.enroll(tmp_path / "g.db", **photos_of(people, range(enrolled)), audit=audit)
+    (caveat,) = (each for each in made.findings if each.code == "threshold-unsupported")
+    for text in (caveat.message, made.summary()):
+        assert rate in text and other not in text
+
+
 def test_one_persons_match_does_not_accept_another(gallery, people):
     own = people.photos[0, 0]
     result = evenface.verify(

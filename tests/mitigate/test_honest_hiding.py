@@ -17,6 +17,7 @@ from evenface.mitigate.methods.validation import held_out_folds
 from evenface.mitigate.preparation import prepare
 from evenface.mitigate.readable import Readable, job_line, still_readable
 from evenface.mitigate.usual_photos import usual_tensors
+from evenface.render.names import group_names
 from tests.mitigate.people import fields_by_code, population, refusal, table
 
 GROUP = ["sex", "tone"]
@@ -53,6 +54,15 @@ def test_a_fit_says_its_job_and_what_is_readable(keywords, hides, tmp_path):
     assert f"sex {sex.after:.0%}" in result.summary().splitlines()[1]
     result.save(tmp_path)
     assert evenface.load(tmp_path / "fit.json").summary() == result.summary()
+
+
+def test_a_fit_calls_bfws_groups_what_an_audit_does():
+    codes = np.array([ethnicity + gender for ethnicity in "ABIW" for gender in "FM"])
+    faces = table(FACES).with_columns(group=codes[FACES.person.codes % 8])
+    result = evenface.fit(X, faces, group="group", method="leace", fmr=0.01)
+    worst = result.cost.after.worst_group
+    assert worst in codes
+    assert group_names(codes)[worst] in result.summary()
 
 
 def test_a_budget_hides_what_erasing_means_and_adjusting_scores_leave():

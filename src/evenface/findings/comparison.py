@@ -29,7 +29,9 @@ def compared_faces_lack_a_group(**fields: Any) -> Text:
 
 @finding("unscored", "warning")
 def compared_faces_lack_an_embedding(**fields: Any) -> Text:
-    return Text(text_of(input_faces_lack_an_embedding(**fields)).fact, "They are not trials in the rates.")
+    return Text(
+        text_of(input_faces_lack_an_embedding(**fields)).fact, "They do not count in the error rates."
+    )
 
 
 @finding("too-few-photos", "warning")
@@ -54,17 +56,17 @@ def for_a_comparison(found: Finding) -> Finding:
 @finding("faces-capped", "info")
 def faces_capped_for_fits(*, most: int, left_out: int) -> Text:
     return Text(
-        f"Fits and attackers learnt from at most {most} faces of a person, drawn at random: {left_out:,} "
-        "were used only for the error rates."
+        f"The methods and the attackers learned from at most {most} faces of each person, drawn at random. "
+        f"The other {left_out:,} were used only to measure the error rates."
     )
 
 
 @finding("unscored", "warning")
 def photos_fail_in_transactions(*, missing: int, faces: int) -> Text:
     return Text(
-        f"There is no embedding for {missing:,} of {faces:,} faces. Each is a try that fails, or one photo "
-        "fewer to enrol.",
-        "An attempt that is left with no score at all is no trial in the rates.",
+        f"There is no embedding for {missing:,} of {faces:,} faces. Each counts as a failed try, or leaves "
+        "its person with one photo fewer to enrol.",
+        "An attempt that is left with no score at all does not count in the error rates.",
     )
 
 
@@ -83,8 +85,8 @@ def for_transactions(found: Finding) -> Finding:
 @finding("pairs-sampled", "info")
 def compared_transactions_sampled(*, within: int, anyone: int) -> Text:
     return Text(
-        f"Impostor attempts were drawn at random inside each fold: {within:,} of one group, and {anyone:,} "
-        "of any two people."
+        f"Impostor attempts were drawn at random inside each fold: {within:,} between people of the same "
+        f"group, and {anyone:,} between any two people."
     )
 
 
@@ -92,19 +94,22 @@ def compared_transactions_sampled(*, within: int, anyone: int) -> Text:
 def compared_pairs_sampled(*, within: int, anyone: int, cap: int | None) -> Text:
     """`cap` is the most pairs that a group was given, if that left some group with fewer than it has."""
     fact = (
-        f"Impostor pairs were drawn at random inside each fold: {within:,} of one group, and {anyone:,} of "
-        "any two people."
+        f"Impostor pairs were drawn at random inside each fold: {within:,} between people of the same "
+        f"group, and {anyone:,} between any two people."
     )
     if cap is not None:
-        fact += f" No group has over {cap:,}, so large groups weigh less in the threshold than in an audit."
+        fact += (
+            f" No group was given more than {cap:,} pairs, so large groups have less effect on the "
+            "threshold than they do in an audit."
+        )
     return Text(fact)
 
 
 @finding("pairs-across-folds", "warning")
 def listed_pairs_across_folds(*, left_out: int, pairs: int) -> Text:
     return Text(
-        f"{left_out:,} of {pairs:,} listed pairs join people of different folds and were left out, since "
-        "every fit has seen one of the two.",
+        f"{left_out:,} of {pairs:,} listed pairs were left out, because their two people are in different "
+        "folds. Every fitted method has seen one of the two.",
         "Use --fit-on to test them all.",
     )
 
@@ -112,7 +117,7 @@ def listed_pairs_across_folds(*, left_out: int, pairs: int) -> Text:
 @finding("groups-for-fit-only", "warning")
 def groups_for_the_fit_only(*, column: str, columns: Sequence[str]) -> Text:
     return Text(
-        f"The table under test has no column {column!r}, so --group applies to the fit alone.",
+        f"The table under test has no column {column!r}, so --group is used only to fit the methods.",
         f"Its columns are {listing(columns, 20)}." if columns else "",
     )
 
@@ -144,7 +149,10 @@ def method_not_tried(*, method: str, budget: float | None, error_code: str, prob
 
 @finding("own-method-no-also", "warning")
 def own_methods_without_also(*, methods: Sequence[str]) -> Text:
-    return Text(f"--also was not given to {listing(methods)}: ours may have had more to learn from.")
+    return Text(
+        f"The faces in --also were not given to {listing(methods)}, so the built-in methods may have had "
+        "more to learn from."
+    )
 
 
 @finding("own-method-no-group", "info")
@@ -155,15 +163,15 @@ def own_method_without_ungrouped_faces() -> Text:
 @finding("own-method-fitted", "warning")
 def own_method_already_fitted() -> Text:
     return Text(
-        "It came already fitted, and a copy keeps what it learnt. If that was from the people under test, "
-        "its figures are too good."
+        "The transformer was already fitted when it was given, and its copies keep what it learned. If it "
+        "learned from the people under test, its figures are too good."
     )
 
 
 @finding("own-method-batch", "warning")
 def own_method_depends_on_batch(*, fitted_faces: int) -> Text:
     return Text(
-        "Its transform is random, or depends on the other rows of its batch. So each face was transformed "
-        f"on its own, among up to {fitted_faces} fitted faces. If it also remembers what it transforms, its "
-        "figures are too good."
+        "Its output for a face is random, or depends on the other faces in the batch. So each tested face "
+        f"was transformed separately, in a batch with up to {fitted_faces} of the faces that it was fitted "
+        "on. If it also remembers the faces that it transforms, its figures are too good."
     )

@@ -30,7 +30,8 @@ def names_in_the_name_table(*, attribute: str, part: str, listed: int, people: i
 @finding("names-listed", "warning")
 def no_name_in_the_name_table(*, attribute: str, part: str, people: int) -> Text:
     return Text(
-        f"None of the {people:,} {part}s is in the table of names, so they say nothing of {attribute}.",
+        f"None of the {people:,} {part}s is in the table of names, so they could not be used to guess "
+        f"{attribute}.",
         "Give people's names in a column `name` of --labels.",
     )
 
@@ -39,22 +40,25 @@ def no_name_in_the_name_table(*, attribute: str, part: str, people: int) -> Text
 def guesses_against_given_labels(
     *, attribute: str, agreed: Mapping[str, int], checked: Mapping[str, int]
 ) -> Text:
-    counts = ", ".join(f"{value} {agreed[value]:,} of {people:,}" for value, people in checked.items())
-    return Text(f"Where {attribute} was given, the guess agreed for: {counts}.")
+    counts = ", ".join(
+        f"{agreed[value]:,} of {people:,} labelled {value}" for value, people in checked.items()
+    )
+    return Text(f"Among the people whose {attribute} was given, the guess agreed for {counts}.")
 
 
 @finding("guesses-unchecked", "info")
 def guesses_without_given_labels(*, attribute: str) -> Text:
     return Text(
-        f"Guesses of {attribute} can be near chance on photos unlike the classifier's own.",
-        "Give --labels for some people of each value, to see how often they agree.",
+        f"Guesses of {attribute} can be little better than chance on photos unlike those that the "
+        "classifier learned from.",
+        "Give --labels for some people in each group, to see how often the guesses agree.",
     )
 
 
 @finding("model-labelled", "warning")
 def model_labelled_people(*, people: int) -> Text:
     return Text(
-        f"{plural(people, 'person is', 'people are')} model-labelled.",
+        f"{plural(people, 'person is', 'people are')} model-labelled: a model guessed their subgroup.",
         "The categories are coarse, and a guessed label is for choosing test data, never for deciding "
         "anything about a person.",
     )
@@ -63,16 +67,16 @@ def model_labelled_people(*, people: int) -> Text:
 @finding("no-subgroup", "info")
 def people_in_no_subgroup(*, people: int) -> Text:
     return Text(
-        f"No subgroup is proposed for {plural(people, 'person', 'people')}: they seem to be in none, or no "
-        "source says anything of them."
+        f"No subgroup is proposed for {plural(people, 'person', 'people')}. Either they seem to be in none, "
+        "or there is nothing to guess it from."
     )
 
 
 @finding("flags-unchecked", "warning")
 def photos_not_checked_for_flags() -> Text:
     return Text(
-        "No photo was checked for being a duplicate or of someone else. That takes at least two people, one "
-        "of whom has two photos."
+        "The photos were not checked for duplicates, or for photos of the wrong person. That needs at "
+        "least two people, one of whom has two photos."
     )
 
 
@@ -86,8 +90,8 @@ def model_labelled_faces(*, faces: int) -> Text:
 @finding("model-screened", "warning")
 def set_screened_by_the_encoder() -> Text:
     return Text(
-        "Without review, an encoder chose which photos and people to trust, and dropped its own hardest "
-        "cases. An audit of that encoder on this set will understate its errors."
+        "Without a review, an encoder chose which photos and people to keep, and it dropped the cases that "
+        "it finds hardest. An audit of that encoder on this set will understate its errors."
     )
 
 
@@ -100,4 +104,7 @@ def set_has_fewer_folds(*, folds: int, usual: int) -> Text:
 
 @finding("few-impostors", "info")
 def set_has_few_impostor_pairs(*, ratio: float, wanted: float) -> Text:
-    return Text(f"Folds this small gave {ratio:.2f} impostor pairs for each genuine pair, not {wanted:g}.")
+    return Text(
+        f"The folds are so small that there are only {ratio:.2f} impostor pairs for each genuine pair, "
+        f"instead of {wanted:g}."
+    )

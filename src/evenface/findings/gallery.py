@@ -1,6 +1,7 @@
 """Findings about a gallery and its thresholds."""
 
-from evenface.core.words import plural
+from evenface.core.terms import terms_for
+from evenface.core.words import exact_percent, plural
 from evenface.findings.wording import Text, finding
 
 # Errors give the same advice.
@@ -34,9 +35,10 @@ def gallery_stores_unchanged_embeddings(*, method: str, labelled: bool) -> Text:
 @finding("too-few-photos", "warning")
 def people_not_fully_enrolled(*, people: int, enrolled: int) -> Text:
     return Text(
-        f"The threshold is for {plural(enrolled, 'separate photo')} enrolled, so "
+        f"The threshold was set for people who each enrol {plural(enrolled, 'separate photo')}, so "
         f"{plural(people, 'person', 'people')} with fewer cannot be matched.",
-        "Enrol more photos of them; copies count once. `evenface enroll GALLERY` says who they are.",
+        "Enrol more photos of them: copies of a photo count only once. `evenface enroll GALLERY` lists "
+        "these people.",
     )
 
 
@@ -54,8 +56,8 @@ def enrolled_copies_not_counted(*, faces: int) -> Text:
 @finding("encoder-unchecked", "warning")
 def offered_faces_name_no_encoder(*, gallery_encoder: str) -> Text:
     return Text(
-        f"The gallery's encoder is {gallery_encoder}, but these embeddings do not name theirs, so only their "
-        "size was checked.",
+        f"The gallery's encoder is {gallery_encoder}, but these embeddings do not say which encoder made "
+        "them, so only their number of dimensions was checked.",
         "Name it with --encoder.",
     )
 
@@ -63,7 +65,7 @@ def offered_faces_name_no_encoder(*, gallery_encoder: str) -> Text:
 @finding("encoder-unchecked", "warning")
 def gallery_names_no_encoder(*, offered_encoder: str) -> Text:
     return Text(
-        f"The gallery was made from embeddings that did not name their encoder. Unless it was "
+        "The gallery was made from embeddings that did not say which encoder made them. Unless it was "
         f"{offered_encoder}, these scores mean nothing."
     )
 
@@ -84,29 +86,31 @@ def threshold_from_simulated_data() -> Text:
 @finding("threshold-fitted-people", "warning")
 def threshold_from_fitted_people() -> Text:
     return Text(
-        "The threshold was set on people whom the mitigation was fitted on, so other people may be falsely "
-        "matched more often."
+        "The threshold was set on people whom the mitigation was fitted on, so it may accept the wrong "
+        "person more often among other people."
     )
 
 
 @finding("threshold-from-scores", "warning")
 def threshold_from_a_score_table() -> Text:
     return Text(
-        "The threshold comes from a table of scores: it holds only if they were this encoder's cosines."
+        "The threshold comes from a table of scores. It holds only if those scores were cosine "
+        "similarities from this encoder."
     )
 
 
 @finding("threshold-from-log", "warning")
 def threshold_from_logged_tries(*, tries: int) -> Text:
     return Text(
-        f"The gallery allows {tries} tries, as in the log's longest transaction. If the log's strangers took "
-        "fewer, those who take them all are accepted more often than was audited."
+        f"The gallery allows {tries} tries, as in the log's longest transaction. If the impostors in the "
+        "log made fewer, one who uses every try will be accepted more often than the audit showed."
     )
 
 
 @finding("threshold-unsupported", "warning")
-def threshold_from_too_little_data(*, target_fmr: float) -> Text:
-    return Text(f"The audit had too little data to set a threshold for FMR {target_fmr:g} reliably.")
+def threshold_from_too_little_data(*, target_fmr: float, transactions: bool = False) -> Text:
+    target = f"{terms_for(transactions).fmr} {exact_percent(target_fmr)}"
+    return Text(f"The audit had too little data to set a reliable threshold for {target}.")
 
 
 # A search's threshold that the gallery measured on itself.
@@ -115,17 +119,17 @@ def threshold_from_too_little_data(*, target_fmr: float) -> Text:
 @finding("threshold-from-gallery", "info")
 def threshold_measured_on_gallery(*, searches: int, fpir_high: float) -> Text:
     return Text(
-        f"The gallery measured this threshold on {searches:,} of its own people, each as a stranger to the "
-        f"rest. With 95% confidence it names at most {fpir_high:.2%} of strangers, if they and their photos "
-        "are like those enrolled."
+        f"The gallery measured this threshold by searching for {searches:,} of its own people, each as if "
+        f"they were not enrolled. With 95% confidence, at most {fpir_high:.2%} of strangers are taken for "
+        "someone enrolled, if the strangers and their photos are like those in the gallery."
     )
 
 
 @finding("audit-too-lenient", "warning")
 def audited_threshold_too_low(*, threshold: float, target_fpir: float) -> Text:
     return Text(
-        f"The audit's threshold, {threshold:.6g}, was not used: at it, the enrolled people are taken for "
-        f"each other more often than FPIR {target_fpir:g} allows.",
+        f"The audit's threshold, {threshold:.6g}, was not used. With it, more of the enrolled people are "
+        f"taken for someone else than the target of {exact_percent(target_fpir)} (FPIR) allows.",
         "Audit on people and photos like those enrolled.",
     )
 
@@ -134,7 +138,7 @@ def audited_threshold_too_low(*, threshold: float, target_fpir: float) -> Text:
 def person_enrolled_twice(*, score: float) -> Text:
     return Text(
         "The threshold is so high that enrolled people may be missed. Someone may be enrolled under two "
-        f"ids, since a face of one scores {score:.4f} against another.",
+        f"ids, because faces with different ids score {score:.4f} against each other.",
         "Run identify on the enrolled faces to see who matches twice, and forget one of their ids.",
     )
 
@@ -145,34 +149,37 @@ def person_enrolled_twice(*, score: float) -> Text:
 @finding("key-made", "info")
 def key_made() -> Text:
     return Text(
-        "A new key was made, and nothing else opens the gallery.", "Back it up, apart from the gallery."
+        "A new key was made, and nothing else opens the gallery.",
+        "Back it up, and keep it apart from the gallery.",
     )
 
 
 @finding("key-open-to-others", "warning")
 def key_open_to_others() -> Text:
-    return Text("Others than its owner may read or change the key's file.", "Run `chmod 600` on it.")
+    return Text(
+        "The key's file can be read or changed by users other than its owner.", "Run `chmod 600` on it."
+    )
 
 
 @finding("earlier-copies-unchanged", "info")
 def earlier_copies_unchanged(*, plain: bool) -> Text:
-    state = "are still plain" if plain else "still open with the old key"
-    return Text(f"Backups of the gallery, and the disk blocks that it has freed, {state}.")
+    state = "are still unencrypted" if plain else "still open with the old key"
+    return Text(f"Backups of the gallery, and any of its old data left on the disk, {state}.")
 
 
 # Forgetting people, where the gallery's mitigation holds faces.
 
 _REPLACE_MITIGATION = (
-    "Fit one without them, audit it, and enrol everyone else in a new gallery. Then delete the old gallery "
-    "and every copy of the old mitigation."
+    "Fit a mitigation without these people, audit it, and enrol everyone else in a new gallery. Then "
+    "delete the old gallery and every copy of the old mitigation."
 )
 
 
 @finding("face-in-mitigation", "warning")
 def face_in_mitigation(*, method: str) -> Text:
     return Text(
-        f"The gallery's {method} mitigation was fitted on someone to be forgotten, or holds a face like "
-        "theirs. Your own file of it is unchanged.",
+        f"The gallery's {method} mitigation was fitted on someone who is to be forgotten, or holds a face "
+        "like theirs. Your own copy of the mitigation's file is unchanged.",
         _REPLACE_MITIGATION,
     )
 
@@ -180,8 +187,8 @@ def face_in_mitigation(*, method: str) -> Text:
 @finding("mitigation-not-checked", "warning")
 def mitigation_not_checked(*, method: str) -> Text:
     return Text(
-        f"The gallery keeps no copy of its {method} mitigation, so that was not searched for their faces, as "
-        "`forget --mitigation FILE` would have.",
+        f"The gallery keeps no copy of its {method} mitigation, so it was not checked for these people's "
+        "faces. `forget --mitigation FILE` would have checked it.",
         f"Unless you know that it was not fitted on them, replace it. {_REPLACE_MITIGATION}",
     )
 
@@ -197,7 +204,8 @@ def mitigation_copy_deleted(*, method: str) -> Text:
 @finding("not-found-in-cohort", "warning")
 def not_found_in_cohort() -> Text:
     return Text(
-        "The gallery's cohort of real faces was not fitted on these ids, and holds none of their enrolled "
-        "faces. Another photo of them, under another id, could have been missed.",
+        "The gallery's cohort mitigation holds real faces. It was not fitted on these ids, and holds none "
+        "of their enrolled faces. But this check could miss another photo of the same people, under "
+        "another id.",
         "If it was fitted on one of these people under another id, forget that id too.",
     )

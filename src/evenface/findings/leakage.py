@@ -9,10 +9,10 @@ from evenface.findings.wording import Text, finding
 FoldFault = Literal["incomplete", "count", "shared-people", "confined-group"]
 
 _FOLD_FAULTS: dict[FoldFault, str] = {
-    "incomplete": "leave some faces out",
+    "incomplete": "leave out some faces",
     "count": "number fewer than 3 or more than 10",
-    "shared-people": "share people",
-    "confined-group": "confine a group to one or two folds",
+    "shared-people": "put the same person in more than one fold",
+    "confined-group": "put all of a group in only one or two folds",
 }
 _MOST_GROUPS_NAMED = 9
 
@@ -24,20 +24,24 @@ def faces_without_embeddings_not_used(*, missing: int, faces: int) -> Text:
 
 @finding("faces-capped", "info")
 def faces_capped_for_attackers(*, most: int, left_out: int) -> Text:
-    return Text(f"At most {most} faces of a person were used, drawn at random: {left_out:,} were not.")
+    return Text(
+        f"At most {most} faces of each person were used, drawn at random. That left out {left_out:,}."
+    )
 
 
 @finding("people-sampled", "warning")
 def people_sampled_for_attackers(*, faces: int) -> Text:
     return Text(
-        f"Only {faces:,} faces were used, of people drawn at random, the largest groups giving way first.",
+        f"Only {faces:,} faces were used. People were left out at random, from the largest groups first.",
         "An attacker with more people to learn from may do better.",
     )
 
 
 @finding("folds-redrawn", "warning")
 def given_folds_redrawn(*, fault: FoldFault, folds: int) -> Text:
-    return Text(f"The given folds {_FOLD_FAULTS[fault]}, so {folds} folds by person were drawn instead.")
+    return Text(
+        f"The given folds {_FOLD_FAULTS[fault]}, so the people were split into {folds} new folds instead."
+    )
 
 
 def what_a_probe_needs(most: int, fewest_people: int) -> str:
@@ -47,18 +51,26 @@ def what_a_probe_needs(most: int, fewest_people: int) -> str:
 
 @finding("attribute-not-probed", "warning")
 def attribute_not_probed(*, attribute: str, most: int, fewest_people: int) -> Text:
-    return Text(f"{attribute} was not probed: that takes {what_a_probe_needs(most, fewest_people)}.")
+    return Text(
+        f"{attribute} was not probed, because a probe needs {what_a_probe_needs(most, fewest_people)}."
+    )
 
 
 @finding("faces-not-probed", "info")
 def unlabelled_faces_not_probed(*, attribute: str, unlabelled: int, faces: int) -> Text:
-    return Text(f"{unlabelled:,} of {faces:,} faces have no {attribute}, and are not in its probe.")
+    return Text(
+        f"{unlabelled:,} of {faces:,} faces have no label for {attribute}, and were left out when it was "
+        "probed."
+    )
 
 
 @finding("group-not-probed", "warning")
 def small_groups_not_probed(*, attribute: str, groups: Sequence[str], fewest_people: int) -> Text:
     named = listing(groups, _MOST_GROUPS_NAMED)
-    return Text(f"Left out of the probe of {attribute}, with under {fewest_people} people to test: {named}.")
+    return Text(
+        f"These groups have fewer than {fewest_people} people to test, and were left out of the probe of "
+        f"{attribute}: {named}."
+    )
 
 
 @finding("attackers-left-out", "warning")
@@ -82,8 +94,10 @@ def probed_mitigation_file(*, holds: str) -> Text:
 @finding("no-fitted-attacker", "info")
 def no_fitted_people_for_attackers() -> Text:
     return Text(
-        "Nobody the mitigation was fitted on is in this table, so no attacker could learn from them.",
-        "Such an attacker can be the strongest: add their faces, and they will be used for training only.",
+        "This table has none of the people whom the mitigation was fitted on, so no attacker could learn "
+        "from them.",
+        "An attacker who does can be the strongest. Add their faces, which will be used only to train "
+        "attackers.",
     )
 
 
@@ -107,8 +121,8 @@ def too_few_unseen_to_probe(*, method: str, fitted: int, people: int) -> Text:
 @finding("fitted-people-unknown", "warning")
 def fitted_people_unknown(*, method: str) -> Text:
     return Text(
-        f"The gallery does not say whom {method} was fitted on. Any who are enrolled were tested "
-        "too, which can understate the leak.",
+        f"The gallery does not say whom {method} was fitted on. If any of those people are enrolled, they "
+        "were tested too, which can understate the leak.",
         "Give the mitigation's file with --mitigation, and they will not be tested.",
     )
 
@@ -116,7 +130,9 @@ def fitted_people_unknown(*, method: str) -> Text:
 @finding("also-attackers", "info")
 def attackers_had_outsiders(*, people: int, faces: int, given: int) -> Text:
     unused = (
-        f" Its other {given - faces:,} faces have no label, or are over a limit." if given > faces else ""
+        f" Its other {given - faces:,} faces have no label, or were over the limit on the number of faces."
+        if given > faces
+        else ""
     )
     return Text(f"Attackers also learned from {faces:,} faces of {people:,} people in --also.{unused}")
 
@@ -124,25 +140,27 @@ def attackers_had_outsiders(*, people: int, faces: int, given: int) -> Text:
 @finding("also-split", "info")
 def also_split_between_fits_and_attackers(*, for_fits: int, for_attackers: int) -> Text:
     return Text(
-        f"The fits had {for_fits:,} faces of --also, and the attackers {for_attackers:,} of other people, "
-        "since those that a map was fitted with teach an attacker little."
+        f"The people in --also were split: {for_fits:,} faces went to fitting the methods, and "
+        f"{for_attackers:,} to training the attackers. An attacker learns little from people whom a method "
+        "was fitted on."
     )
 
 
 @finding("also-fitted", "info")
 def some_outsiders_were_fitted_on(*, fitted: int, people: int) -> Text:
     return Text(
-        f"The mitigation was fitted with {fitted:,} of the {people:,} people in --also. Such people teach an "
-        "attacker little, so only the one that learns from everyone had them."
+        f"The mitigation was fitted on {fitted:,} of the {people:,} people in --also. An attacker learns "
+        "little from such people, so they were given only to the attacker that learns from everyone."
     )
 
 
 @finding("also-fitted", "warning")
 def most_outsiders_were_fitted_on(*, fitted: int, people: int) -> Text:
     return Text(
-        f"The mitigation was fitted with {fitted:,} of the {people:,} people in --also. It made their groups "
-        "alike, so they teach an attacker little, and a thief with other people may read more.",
-        "Give --also people that the fit never had.",
+        f"The mitigation was fitted on {fitted:,} of the {people:,} people in --also. It made their groups "
+        "look alike, so an attacker learns little from them. A thief with other people's faces may do "
+        "better.",
+        "For --also, use people whom the mitigation was not fitted on.",
     )
 
 
@@ -150,5 +168,5 @@ def most_outsiders_were_fitted_on(*, fitted: int, people: int) -> Text:
 def outsiders_lack_groups(*, attribute: str, groups: Sequence[str]) -> Text:
     return Text(
         f"For {attribute}, --also has nobody labelled {listing(groups, _MOST_GROUPS_NAMED)}, so a thief who "
-        "has such people may read more."
+        "has faces of such people may do better."
     )

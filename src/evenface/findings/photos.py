@@ -4,7 +4,7 @@ from evenface.core.words import listing, plural
 from evenface.findings.wording import Text, finding
 
 # Which of a photo's faces is embedded. The provenance states it too.
-SUBJECT_RULE = "the largest face, after a discount for its distance from the photo's centre"
+SUBJECT_RULE = "the largest face, with faces far from the photo's centre counted as smaller"
 
 
 def _counted(counts: dict[str, int]) -> str:
@@ -24,8 +24,9 @@ def model_is_not_the_published_file(*, file: str, sha256: str, published_sha256:
 
 def _fed_to_own_encoder(preprocessing: str, flags: list[str]) -> Text:
     return Text(
-        f"The encoder was fed {preprocessing}.",
-        f"If it was trained otherwise, set {listing(flags)}: a mismatch costs accuracy without any error.",
+        f"The encoder was given its input as {preprocessing}.",
+        f"If it was trained on other input, set {listing(flags)}. A mismatch lowers accuracy, and gives no "
+        "error message.",
     )
 
 
@@ -42,7 +43,8 @@ def own_callable_encoder(*, preprocessing: str) -> Text:
 @finding("scaled-twice", "warning")
 def pixels_scaled_twice(*, preprocessing: str) -> Text:
     return Text(
-        f"The encoder scales the pixels itself, and was fed scaled pixels: {preprocessing}.",
+        "The encoder scales the pixels itself, but was given pixels that were already scaled: "
+        f"{preprocessing}.",
         "Leave out --mean and --std, unless it was trained with both steps.",
     )
 
@@ -93,7 +95,7 @@ def photos_without_embedding(*, by_status: dict[str, int], photos: int) -> Text:
 
 @finding("several-faces", "info")
 def photos_of_several_faces(*, photos: int) -> Text:
-    return Text(f"Several faces were found in {plural(photos, 'photo')}. Taken: {SUBJECT_RULE}.")
+    return Text(f"Several faces were found in {plural(photos, 'photo')}. The one used was {SUBJECT_RULE}.")
 
 
 @finding("no-skin-tone", "info")
@@ -110,12 +112,16 @@ def faces_without_skin_tone(*, faces: int) -> Text:
 @finding("other-files", "info")
 def files_that_are_not_photos(*, files: int, commonest_suffixes: dict[str, int]) -> Text:
     kinds = {suffix or "without extension": count for suffix, count in commonest_suffixes.items()}
-    return Text(f"Left out, as not named like photos: {plural(files, 'file')} ({_counted(kinds)}).")
+    return Text(
+        f"Files without a photo's extension were left out: {plural(files, 'file')} ({_counted(kinds)})."
+    )
 
 
 @finding("nested-photos", "info")
 def photos_in_subfolders(*, photos: int) -> Text:
-    return Text(f"{photos:,} photos lie deeper inside a person's folder and were taken as that person's.")
+    return Text(
+        f"{photos:,} photos are in subfolders of a person's folder, and were taken to be of that person."
+    )
 
 
 @finding("one-person", "warning")
@@ -135,7 +141,7 @@ def folder_names_recur(*, names: int) -> Text:
 @finding("no-person", "warning")
 def photos_without_person(*, unnamed: int, photos: int) -> Text:
     return Text(
-        f"{unnamed:,} of {photos:,} photos name no person, so each stands as a person of its own.",
+        f"{unnamed:,} of {photos:,} photos name no person, so each is taken to be of a different person.",
         "An audit would count two photos of one such person as impostors: use a folder for each person, "
         "or a table with a `person` column.",
     )
@@ -147,7 +153,7 @@ def photos_without_person(*, unnamed: int, photos: int) -> Text:
 @finding("missing-photos", "warning")
 def listed_photos_missing(*, photos: int) -> Text:
     return Text(
-        f"{photos:,} listed photos do not exist, and count as unreadable.", "Mend or remove their rows."
+        f"{photos:,} listed photos do not exist, and count as unreadable.", "Fix or remove their rows."
     )
 
 
@@ -159,7 +165,8 @@ def photo_columns_renamed(*, new_names: dict[str, str]) -> Text:
 @finding("pack-people", "warning")
 def pack_names_no_people() -> Text:
     return Text(
-        "A pack names no people: `person` only joins photos that are identical or paired as the same.",
-        "One real person can be several, so audit with --pairs pairs.csv, never all pairs, and expect "
-        "intervals that are somewhat too narrow.",
+        "A .bin pack does not name its people. Two photos have the same `person` only if they are "
+        "identical, or the pack pairs them as the same person.",
+        "One real person can therefore have several ids. Audit with --pairs pairs.csv, never on all pairs, "
+        "and expect intervals that are somewhat too narrow.",
     )

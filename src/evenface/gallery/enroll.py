@@ -14,7 +14,8 @@ from evenface.core.arrays import Floats
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.core.paths import spelled
-from evenface.core.words import listing, plural
+from evenface.core.terms import terms_for
+from evenface.core.words import exact_percent, listing, plural
 from evenface.findings import gallery as found
 from evenface.gallery.inputs import Offered, read_offered
 from evenface.gallery.keys import about_key
@@ -86,7 +87,9 @@ class EnrollResult(Result):
         pipeline = self.settings.pipeline
         again = f" ({self.already_enrolled:,} were there already)" if self.already_enrolled else ""
         short = (
-            f"\nToo few photos: {one_line(_with_counts(self.too_few_photos))}." if self.too_few_photos else ""
+            f"\nThese people have too few photos: {one_line(_with_counts(self.too_few_photos))}."
+            if self.too_few_photos
+            else ""
         )
         return (
             f"Enrolled {plural(self.added, 'face')}{again}. The gallery holds {plural(self.faces, 'face')} "
@@ -104,8 +107,8 @@ def _with_counts(photos: dict[str, int]) -> str:
 def _threshold_in_words(thresholds: Thresholds | None) -> str:
     if thresholds is None:
         return "none"
-    rate = "FAR" if thresholds.policy else "FMR"
-    target = f", set for {rate} {thresholds.target_fmr:g}" if thresholds.target_fmr else ""
+    rate = terms_for(thresholds.policy is not None).fmr
+    target = f", set for {rate} {exact_percent(thresholds.target_fmr)}" if thresholds.target_fmr else ""
     policy = f", with {thresholds.policy.in_words()}" if thresholds.policy else ""
     return f"{thresholds.verification:.6g}{target}{policy}"
 
@@ -113,7 +116,10 @@ def _threshold_in_words(thresholds: Thresholds | None) -> str:
 def enroll(options: EnrollOptions) -> EnrollResult:
     """Does the work of `evenface.enroll`."""
     if options.audit is None and (options.fmr or options.fnmr or options.system is not None):
-        raise InputError("--fmr, --fnmr and --system choose from an audit", "Add --audit audit.json.")
+        raise InputError(
+            "--fmr, --fnmr and --system choose a threshold from an audit, and none was given",
+            "Add --audit audit.json.",
+        )
     if options.fmr and options.fnmr:
         raise InputError("--fmr and --fnmr both choose the threshold", "Give one.", code="options-conflict")
     if options.audit is not None and options.threshold is not None:
@@ -220,7 +226,8 @@ def _refuse_placeholders(owners: list[str], vectors: Floats) -> None:
     rows = placeholder_faces(Scorer.of(vectors), np.unique(owners, return_inverse=True)[1])
     if people := list(dict.fromkeys(owners[row] for row in rows)):
         raise InputError(
-            f"{listing(people)} share an embedding, so it stands for a face that was not found",
+            f"{listing(people)} have the same embedding, so it must be a placeholder for a face that was "
+            "not found",
             "Leave those rows out, or make them NaN.",
             code="placeholder-face",
             people=people,
@@ -242,8 +249,9 @@ def _check_photos(
         raise InputError(
             f"the threshold is for {plural(policy.enrolled, 'photo')} enrolled, and "
             f"{plural(len(too_many), 'person', 'people')} would have more: {_with_counts(too_many)}",
-            f"Nothing was changed. Give {policy.enrolled} of each, after `evenface forget` for anyone whose "
-            "photos are to be replaced. Or audit with that --enrolled.",
+            f"Nothing was changed. Give {plural(policy.enrolled, 'photo')} of each person. To replace "
+            "someone's photos, run `evenface forget` on them first. To enrol more, audit again with a "
+            "higher --enrolled.",
             code="too-many-photos",
             enrolled=policy.enrolled,
             people=list(too_many),
@@ -266,7 +274,7 @@ def _owners(offered: Offered, person: str | None) -> list[str]:
     """Says whose each face is, leaving out the inputs that have none."""
     named = set(offered.named_people()) - {None}
     if person is not None and len(named) > 1:
-        problem = f"--person would make one person of {len(named):,}"
+        problem = f"--person would enrol {len(named):,} different people as one"
         raise InputError(problem, "Leave it out.", code="several-people", people=len(named))
     if not offered.has_face.any():
         statuses = sorted(set(offered.statuses()))

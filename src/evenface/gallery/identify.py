@@ -11,7 +11,7 @@ import polars as pl
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.core.provenance import Component
-from evenface.core.words import plural
+from evenface.core.words import exact_percent, plural
 from evenface.findings import gallery as found
 from evenface.gallery.inputs import Offered, read_offered
 from evenface.gallery.mitigation import offer_copy
@@ -121,11 +121,13 @@ class IdentifyResult(Result):
 
     def _total(self) -> str:
         named = sum(search.person is not None for search in self.searches)
-        target = f", set for FPIR {self.target_fpir:g}" if self.target_fpir else ""
-        return (
-            f"{named:,} of {len(self.searches):,} found among {plural(self.people, 'person', 'people')} "
-            f"at the threshold {self.threshold:.6g}{target}."
+        total = (
+            f"{named:,} of {plural(len(self.searches), 'face')} matched someone in the gallery of "
+            f"{plural(self.people, 'person', 'people')}, at the threshold {self.threshold:.6g}."
         )
+        if not self.target_fpir:
+            return total
+        return f"{total} It was set to let {exact_percent(self.target_fpir)} of strangers match (FPIR)."
 
 
 def _line(search: Search) -> str:
@@ -201,8 +203,8 @@ def _refuse_score_mitigation(mitigation: Component | None, file: str) -> None:
     """Refuses a gallery whose mitigation adjusts scores, since no audit has measured a search with one."""
     if mitigation and mitigation.name in METHODS and METHODS[mitigation.name].map is None:
         raise InputError(
-            f"this gallery's mitigation, {mitigation.name}, adjusts the scores of pairs, and an audit cannot "
-            "measure a search with those, so no threshold is known to keep strangers out",
+            f"this gallery's mitigation, {mitigation.name}, adjusts scores. An audit cannot measure a "
+            "search with adjusted scores, so no threshold is known to keep strangers out",
             "Check a claimed identity with `evenface verify`, or enrol with a method that maps vectors, such "
             "as transport.",
             file=file,

@@ -42,8 +42,9 @@ def read_key(file: PathLike) -> Key:
         raise InputError(problem, "Check its path and permissions.", file=path, code="bad-key") from error
     if not _DIGITS.fullmatch(digits):
         raise InputError(
-            "this is no key, or a damaged one: a key file holds 64 hexadecimal digits",
-            "Check the path, or restore the key from a backup. For a new key, name a file that is not there.",
+            "this is not a key, or it is damaged: a key file holds 64 hexadecimal digits",
+            "Check the path, or restore the key from a backup. To make a new key, name a file that does "
+            "not exist yet.",
             file=path,
             code="bad-key",
         )

@@ -55,7 +55,7 @@ def _refuse_key(kind: Database, path: Path, key_file: PathLike | None) -> InputE
     if path.stat().st_size % PAGE_BYTES:  # its size is all that tells an encrypted file from any other
         return None
     if key_file is None:
-        problem = "this gallery is encrypted, or the file is no gallery"
+        problem = "this gallery is encrypted, or the file is not a gallery"
         return InputError(problem, "Give its key with --key FILE.", file=path, code="key-needed")
     return InputError(
         f"the key in {os.fspath(key_file)} does not open this file",

@@ -31,7 +31,9 @@ def embed_as_recorded(photos: Source, options: OfferOptions, recorded: Pipeline 
         return embed(embed_options)
     except InputError as error:
         if recorded and "size" in settings and error.code in _NOT_FED_SO:
-            raise _other_encoder(recorded, "this encoder cannot be fed as that one was") from error
+            raise _other_encoder(
+                recorded, "this encoder does not accept the same crop size and pre-processing"
+            ) from error
         raise
 
 
@@ -53,7 +55,8 @@ def _recorded_settings(recorded: Pipeline, given: dict[str, Any]) -> dict[str, A
             settings |= feeding_in(identity)
     elif is_callable(recorded.encoder):
         raise InputError(
-            f"the gallery's encoder is {name}, and code that a file names is never imported",
+            f"the gallery's encoder is {name}, which is Python code, and evenface never runs code just "
+            "because a file names it",
             "Give it again with --encoder MODULE:CALLABLE.",
             code="encoder-needed",
             encoder=name,

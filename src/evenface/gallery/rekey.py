@@ -64,8 +64,9 @@ class RekeyResult(Result):
     def summary(self) -> str:
         done = "Changed the gallery's key" if self.was_encrypted else "Encrypted the gallery"
         return (
-            f"{done}. It holds {plural(self.faces, 'face')} of {plural(self.people, 'person', 'people')}.\n"
-            "Back up the new key, apart from the gallery: nothing opens it without that."
+            f"{done}. It holds {plural(self.faces, 'face')} of "
+            f"{plural(self.people, 'person', 'people')}.\nBack up the new key, and keep it apart from the "
+            "gallery. Nothing else opens the gallery."
         )
 
 
@@ -77,7 +78,8 @@ def rekey(options: RekeyOptions) -> RekeyResult:
         path = Path(options.gallery).resolve()
         if path.stat().st_nlink > 1:
             raise InputError(
-                "the gallery has a second name, a hard link, under which it would stay as it is",
+                "the gallery has a second name (a hard link), and the file under that name would not be "
+                "changed",
                 "Delete the other name first.",
                 file=options.gallery,
                 code="hard-linked",
@@ -119,7 +121,7 @@ def _put_draft_in_place(path: Path) -> None:
         draft_of(path).replace(path)
     except OSError as error:
         draft_of(path).unlink(missing_ok=True)
-        remedy = "It is as it was. Close any program that has it open, and try again."
+        remedy = "The gallery is unchanged. Close any program that has it open, and try again."
         raise InputError(f"could not be replaced: {error.strerror}", remedy, file=path) from error
     sync_folder(path.parent)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from evenface.core.errors import InputError
+from evenface.core.words import exact_percent, plural
 from evenface.findings import gallery as found
 from evenface.gallery.settings import ChosenThreshold, Thresholds
 from evenface.gallery.strangers import Strangers, lowest_fpir, search_as_strangers
@@ -55,14 +56,15 @@ def _none_shown(people: int, target: float, audited_bounds: Iterable[float], pol
     targets = sorted(each for each in rounded_up if each <= _LOOSEST_ADVISED)
     looser = f" Or accept more strangers, with --fpir {targets[0]:g}." if targets else ""
     remedy = (
-        "Enrol more people: an audit of a policy measures no search."
+        "Enrol more people, since an audit with --enrolled or --tries does not measure searches."
         if policy
         else "Run `evenface audit --identification` on more people, and record it with `evenface enroll "
         "GALLERY --audit FILE`."
     )
     return InputError(
-        f"no threshold is known to keep the FPIR within {target:g}: no recorded audit shows that for a "
-        f"gallery of {people:,}, and that is too few people to measure it on",
+        "no threshold is known to keep the share of strangers who are wrongly named (FPIR) within "
+        f"{exact_percent(target)}. No recorded audit shows one for a gallery of "
+        f"{plural(people, 'person', 'people')}, and the gallery is too small to measure its own",
         f"{remedy}{looser} Or give identify a --threshold that you know to be safe for search.",
         code="no-search-threshold",
         people=people,

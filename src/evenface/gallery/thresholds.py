@@ -14,8 +14,10 @@ from evenface.core.estimates import Finding
 from evenface.core.policy import Policy
 from evenface.core.provenance import Component, Provenance
 from evenface.core.saved import as_result, saved_fields
-from evenface.core.words import listing
+from evenface.core.terms import terms_for
+from evenface.core.words import exact_percent, listing
 from evenface.findings import gallery as found
+from evenface.findings.wording import of_transactions
 from evenface.gallery.settings import Pipeline, SearchThreshold, Thresholds, check_audited
 from evenface.metrics.results import OperatingPoint, System
 from evenface.options.types import Source, is_path
@@ -91,7 +93,8 @@ def audited_thresholds(
         _operating_point(system, audit.headline, fmr, file) if fnmr is None else _at_fnmr(system, fnmr, file)
     )
     if point.threshold is None and point.target_fnmr is not None:
-        problem = f"the audit found no threshold that reaches FNMR {point.target_fnmr:g}"
+        target = f"{terms_for(point.transactions).fnmr} {exact_percent(point.target_fnmr)}"
+        problem = f"the audit found no threshold that reaches {target}"
         raise InputError(problem, "Audit with a higher --fnmr.", file=file, code="fnmr-not-reached")
     cosine = point.threshold if system.metric in ("cosine", "score") else point.equivalent_cosine
     if cosine is None or not -1 <= cosine <= 1 + _ROUNDING:
@@ -125,8 +128,8 @@ def _policy(audit: Audit, file: object) -> Policy | None:
         return policy
     if policy.enrolled != 1:
         raise InputError(
-            f"this audit is of a log with {policy.in_words()}, and a log does not say how photos were "
-            "pooled, so its threshold may let more strangers into a gallery",
+            f"this audit is of a log with {policy.in_words()}. A log does not say how each person's photos "
+            "were combined, so its threshold may let more impostors into a gallery",
             "Audit embeddings with --enrolled and --tries. If the log's people each enrolled one photo, "
             "audit it with --enrolled 1.",
             file=file,
@@ -135,8 +138,8 @@ def _policy(audit: Audit, file: object) -> Policy | None:
         )
     if any(finding.code == "strangers-had-one-try" for finding in audit.findings):
         raise InputError(
-            f"no stranger in this audit's log had a second try, and the gallery would allow {policy.tries}",
-            "Audit a log in which strangers have as many tries, or the same log without --transaction.",
+            f"no impostor in this audit's log had a second try, and the gallery would allow {policy.tries}",
+            "Audit a log in which impostors have that many tries, or the same log without --transaction.",
             file=file,
             code="strangers-had-one-try",
             tries=policy.tries,
@@ -162,9 +165,10 @@ def _check_passed(audit: Audit, file: object) -> None:
     """Refuses an audit that exited 3: it could not certify a threshold, or its gate did not pass."""
     for point in (point for system in audit.systems for point in system.operating_points):
         if point.certificate is not None and not point.certificate.shown:
+            rate = terms_for(point.transactions).fmr
             raise InputError(
-                f"no threshold was certified for FMR {point.certified_fmr:g}: {point.certificate.reason}",
-                "Audit on more people, or certify a higher FMR.",
+                f"no threshold was certified for {rate} {point.certified_fmr:g}: {point.certificate.reason}",
+                f"Audit on more people, or certify a higher {rate}.",
                 file=file,
                 code="not-certified",
             )
@@ -184,7 +188,7 @@ def _check_passed(audit: Audit, file: object) -> None:
 def _check_sound(system: System, point: OperatingPoint, file: object) -> None:
     """Refuses a threshold that the audit shows to be a mistake, though no gate was there to say so."""
     if veto := of_report(system, point):
-        remedy = "Mend what the audit's warnings name, and audit again."
+        remedy = "Fix the problems in the audit's warnings, and audit again."
         raise InputError(f"in this audit, {veto.reason}", remedy, file=file, code=veto.cause)
     fmr = point.overall.fmr.value or 0
     if point.target_fmr is None and point.certified_fmr is None and fmr > _MOST_UNCHOSEN_FMR:
@@ -202,7 +206,7 @@ def _check_chosen(audit: Audit, system: System, file: object) -> None:
     if not any(audit.provenance.options.get(name) for name in ("fmr", "fnmr", "threshold", "certify")):
         targets = _targets(system)
         raise InputError(
-            "nobody chose an operating point: this audit has only the default targets",
+            "this audit was run without a chosen target, so it is unclear which of its thresholds to use",
             f"Give --fmr, with the share of impostors that you can accept: {_choices(targets)}.",
             file=file,
             code="target-not-chosen",
@@ -222,7 +226,7 @@ def _operating_point(system: System, headline: int, fmr: float | None, file: obj
             return point
     targets = _targets(system)
     raise InputError(
-        f"the audit has no operating point for FMR {fmr}",
+        f"the audit has no threshold for --fmr {fmr}",
         f"Audit again with that --fmr, or choose from: {_choices(targets) or 'none'}.",
         file=file,
         code="target-not-audited",
@@ -235,7 +239,7 @@ def _at_fnmr(system: System, fnmr: float, file: object) -> OperatingPoint:
     points = {point.target_fnmr: point for point in system.operating_points if point.target_fnmr}
     if fnmr not in points:
         raise InputError(
-            f"the audit has no operating point for FNMR {fnmr}",
+            f"the audit has no threshold for --fnmr {fnmr}",
             f"Audit again with that --fnmr, or choose from: {_choices(points) or 'none'}.",
             file=file,
             code="target-not-audited",
@@ -294,7 +298,8 @@ def _caveats(audit: Audit, point: OperatingPoint) -> Iterator[Finding]:
         if audit.policy.tries > 1:
             yield found.threshold_from_logged_tries(tries=audit.policy.tries)
     if point.support and not point.support.supported and point.target_fmr is not None:
-        yield found.threshold_from_too_little_data(target_fmr=point.target_fmr)
+        caveat = found.threshold_from_too_little_data(target_fmr=point.target_fmr)
+        yield of_transactions(caveat) if point.transactions else caveat
     if point.target_fnmr is not None:
         warnings = (each for each in audit.findings if each.severity == "warning")
         yield from (each for each in warnings if each.fields.get("target_fnmr") == point.target_fnmr)

@@ -189,9 +189,9 @@ def verify(options: VerifyOptions) -> VerifyResult:
 def _check_tries(rows_by_claim: dict[str, list[int]], policy: Policy) -> None:
     """Refuses more tries than were audited. One in which no face was found counts too, as it did there."""
     if over := {claim: len(rows) for claim, rows in rows_by_claim.items() if len(rows) > policy.tries}:
-        given = listing([f"{count:,} claim to be {claim}" for claim, count in over.items()])
+        given = listing([f"{count:,} faces claim to be {claim}" for claim, count in over.items()])
         raise InputError(
-            f"the threshold is for {policy.in_words()}, but of these faces {given}",
+            f"the threshold is for {policy.in_words()}, but {given}",
             f"Give at most {plural(policy.tries, 'face')} for each person, or audit with more --tries.",
             code="too-many-tries",
             tries=policy.tries,

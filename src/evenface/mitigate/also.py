@@ -63,7 +63,8 @@ class SecondSet:
         """Leaves out this share of each group's people, whom a probe's attackers can then learn from."""
         if not self.person_names:
             raise InputError(
-                "--also-hold-out needs the people of --also named, for `probe` to tell who was fitted on",
+                "--also-hold-out needs names for the people in --also, so that `probe` can tell who was "
+                "fitted on",
                 "Give --also-faces a table with a `person` column.",
                 code="also-unnamed",
             )
@@ -73,7 +74,8 @@ class SecondSet:
         if (people := len(np.unique(kept.person))) < LEAST_PEOPLE or not len(held):
             raise InputError(
                 f"--also-hold-out {share:g} keeps {len(held):,} people back, and leaves {people:,} to fit on",
-                f"It takes at least 1 and {LEAST_PEOPLE}. Give another share, or more people.",
+                f"At least 1 must be kept back, and a fit needs {LEAST_PEOPLE}. Give another share, or more "
+                "people.",
                 code="bad-hold-out",
                 held_out=len(held),
                 others=people,
@@ -90,9 +92,10 @@ class SecondSet:
         kept = self.without(shared, found.also_shares_people)
         if (people := len(np.unique(kept.person))) < LEAST_PEOPLE:
             raise InputError(
-                f"--also has {plural(people, 'person', 'people')} with a face, "
-                "once those whose name or photo is in the other input are left out",
-                f"Give at least {LEAST_PEOPLE} others. If both sets number their people, rename one set's.",
+                f"--also has only {plural(people, 'person', 'people')} with a face, after leaving out those "
+                "whose name or photo is in the main input",
+                f"Give at least {LEAST_PEOPLE} other people. If both sets use numbers for names, rename the "
+                "people in one of them.",
                 file=self.files[0].name,
                 code="too-few-in-also",
                 people=people,

@@ -97,7 +97,7 @@ class ApplyResult(Result):
         lines = [
             f"Mapped {self.rows - self.not_found:,} faces with {self.method}, "
             f"from {self.dimension} dimensions to {self.output_dimension}.",
-            f"Rows with no face stay NaN: {self.not_found:,}." if self.not_found else "",
+            f"Rows with no face were left as NaN: {self.not_found:,}." if self.not_found else "",
             f"Saved as {self.file}" if self.file else "",
         ]
         return "\n".join(filter(None, lines))
@@ -157,8 +157,8 @@ def _in_order(options: ApplyOptions) -> Embeddings:
     is_own = names and names.origin is stored.origin  # and not in a table beside them, which keeps its order
     if stored.is_unordered or (is_own and names and needs_a_table(names)):
         raise stored.origin.error(
-            "only their names say whose these vectors are, and the output has none",
-            "Add --faces TABLE, to write them in its order.",
+            "these embeddings can be matched to their faces only by name, and the output has no names",
+            "Add --faces TABLE, and they will be written in the order of its rows.",
             code="no-faces",
         )
     return stored.embeddings()

@@ -10,7 +10,7 @@ import numpy as np
 
 from evenface.core.arrays import Bools, Floats
 from evenface.core.estimates import Finding
-from evenface.core.words import percent
+from evenface.core.words import percent, points
 from evenface.findings.mitigation import best_photos_exceed_budget
 from evenface.mitigate.method import FoldMap, Training
 from evenface.mitigate.methods.fnmr_cost import Baseline
@@ -82,8 +82,8 @@ def best_photos_findings(cost: BestPhotosCost | None, budget: float) -> list[Fin
 def best_photos_line(cost: BestPhotosCost | None) -> str:
     """Puts that cost into words, for a fit's summary."""
     if cost is None:
-        return "  your best photos: not measured, as too few people have two of them"
+        return "  on your best photos: not measured, because too few people have two of them"
     return (
-        f"  your best quarter of photos, at FMR {percent(cost.fmr)}: "
-        f"{percent(cost.before)} to {percent(cost.after)} ({cost.rise:+.3f})"
+        f"  on the best quarter of your photos, at a false match rate of {percent(cost.fmr)}: from "
+        f"{percent(cost.before)} to {percent(cost.after)} ({points(cost.rise)} points)"
     )

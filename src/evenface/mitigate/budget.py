@@ -12,7 +12,7 @@ def checked_budget(budget: float) -> float:
         meant = f" Did you mean {budget / 100:g}?" if 1 <= budget <= 100 * MOST_BUDGET else ""
         raise InputError(
             f"--budget {budget:g} is not between 0 and {MOST_BUDGET:g}",
-            f"It is the rise in FNMR that you would accept: 0.05 is five points.{meant}",
+            f"It is the rise in FNMR that you would accept: 0.05 is five percentage points.{meant}",
             code="bad-option",
             option="budget",
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from evenface.core.arrays import Floats
 from evenface.core.estimates import Finding
-from evenface.core.words import percent
+from evenface.core.words import exact_percent, number, percent, points
 from evenface.findings import mitigation as found
 from evenface.mitigate.best_photos import BestPhotosCost, best_photos_line, cost_on_best_photos
 from evenface.mitigate.method import FoldMap, Training
@@ -94,22 +94,29 @@ def budget_findings(cost: FnmrCost, training: Training, groups: Sequence[str]) -
 
 def cost_lines(cost: Cost | None, budget: float | None) -> list[str]:
     """Puts a fit's cost into words, for its summary."""
-    allowed = "" if budget is None else f", within the budget of {budget:g}"
+    allowed = "" if budget is None else f", within {found.budget_in_words(budget)}"
     if cost is None:
-        return ["Its effect on FNMR was not measured: `evenface compare` does that."]
+        return [
+            "Its effect on refusals of the right person (FNMR) was not measured. Use `evenface compare` "
+            "for that."
+        ]
     before, after = cost.before, cost.after
     if before is None or after is None:
         return [
-            f"Too few people have two faces to measure FNMR. From the dimensions kept, the groups' mean is "
-            f"estimated to rise by roughly {cost.rise:.3f}{allowed}."
+            "Too few people have two faces to measure refusals of the right person (FNMR). From the "
+            "dimensions kept, the mean FNMR of the groups is estimated to rise by roughly "
+            f"{number(100 * cost.rise)} points{allowed}."
         ]
-    error = "" if cost.standard_error is None else f", standard error {cost.standard_error:.3f}"
+    fmr = exact_percent(float(f"{cost.fmr:.3g}"))  # the target, unless the folds were too small for it
+    error = "" if cost.standard_error is None else f", standard error {number(100 * cost.standard_error)}"
     return [
-        f"FNMR at FMR {percent(cost.fmr)} on people held out of the fit, before and after:",
-        f"  groups' mean: {percent(before.mean)} to {percent(after.mean)} ({cost.rise:+.3f}{error}){allowed}",
-        f"  worst group: {percent(before.worst)} ({before.worst_group}) "
-        f"to {percent(after.worst)} ({after.worst_group})",
-        f"  over all impostors: {percent(before.all_impostors)} to {percent(after.all_impostors)}",
+        f"Refusals of the right person (FNMR) at a false match rate of {fmr}, on people held out of the fit:",
+        f"  mean of the groups: from {percent(before.mean)} to {percent(after.mean)} ({points(cost.rise)} "
+        f"points{error}){allowed}",
+        f"  most refused group: from {percent(before.worst)} ({before.worst_group}) to "
+        f"{percent(after.worst)} ({after.worst_group})",
+        f"  overall, with impostors from any group: from {percent(before.all_impostors)} to "
+        f"{percent(after.all_impostors)}",
         *([] if budget is None else [best_photos_line(cost.best_photos)]),
-        "These folds also chose the settings: confirm the figures on other people.",
+        "The same people were used to choose the settings, so confirm the figures on others.",
     ]

@@ -76,8 +76,9 @@ class ExportResult(Result):
 
     def summary(self) -> str:
         text = (
-            f"{self.method} as ONNX (opset {self.opset}), in float32: `{self.input}` (faces, "
-            f"{self.dimension}) in, `{self.output}` (faces, {self.output_dimension}) out, at unit length."
+            f"Exported {self.method} as an ONNX model (opset {self.opset}, float32). Its input "
+            f"`{self.input}` has the shape (faces, {self.dimension}). Its output `{self.output}` has the "
+            f"shape (faces, {self.output_dimension}), and each row has length 1."
         )
         return f"{text}\nSaved as {self.file}" if self.file else text
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -31,6 +32,7 @@ from evenface.options.inputs import InputOptions
 from evenface.options.mitigation import FitOptions
 from evenface.options.types import File, PathLike
 from evenface.render.answer import Answer
+from evenface.render.names import group_names, renamed
 from evenface.render.result import Result
 
 
@@ -133,24 +135,31 @@ class FitResult(Result):
 
     def summary(self) -> str:
         first = f"{self._fitted_on()} {job_line(self.hides, self.attributes, self.readable)}".rstrip()
-        lines = [first, readable_line(self.readable), *cost_lines(self.cost, self.budget)]
+        lines = [first, readable_line(self.readable), *cost_lines(self._in_words().cost, self.budget)]
         if self.adjusts_scores:
             lines.append(
-                "It adjusts scores: see its effect on other people with `evenface audit --mitigation`."
+                "It adjusts scores. See its effect on other people with `evenface audit --mitigation`."
             )
         else:
             lines.append(
-                f"It maps {self.dimension} dimensions to {self.output_dimension}, compared by cosine. "
-                "Scores change: set a new threshold with `evenface audit --mitigation`, on other people."
+                f"It turns embeddings of {self.dimension} dimensions into ones of {self.output_dimension}, "
+                "which are compared by cosine. The scores change, so set a new threshold on other people "
+                "with `evenface audit --mitigation`."
             )
         if self.held_out_people:
-            lines.append(f"It never saw {self.held_out_people:,} people: add --held-out to audit just those.")
+            lines.append(
+                f"{self.held_out_people:,} people were kept out of the fit. Add --held-out to audit only "
+                "them."
+            )
         if self.budget is None:
             lines.append(preview_line(self.preview))
         lines.append(f"The file holds {self.holds}.")
         if self.file:
             lines.append(f"Saved as {self.file}")
         return "\n".join(lines)
+
+    def _in_words(self) -> Self:
+        return renamed(self, group_names(self.groups))
 
     def _answer(self, out: Path | None) -> Answer:
         first, readable, *details, last = self.summary().split("\n")
@@ -264,9 +273,9 @@ def _without_held_out(part: EmbeddedFaces, options: FitOptions) -> tuple[Embedde
     people, others = (len(np.unique(part.faces.person.codes[rows])) for rows in (held, ~held))
     if people < 2 or others < LEAST_PEOPLE:
         raise InputError(
-            f"--hold-out {options.hold_out:g} leaves {people:,} of the people to audit, "
-            f"and {others:,} to fit on",
-            f"It takes at least 2 and {LEAST_PEOPLE}. Give another share, or more people.",
+            f"--hold-out {options.hold_out:g} leaves {people:,} of the people to audit, and {others:,} to "
+            "fit on",
+            f"An audit needs at least 2, and a fit {LEAST_PEOPLE}. Give another share, or more people.",
             code="bad-hold-out",
             held_out=people,
             others=others,

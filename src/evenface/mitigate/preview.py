@@ -55,13 +55,15 @@ def preview_line(preview: BudgetPreview | None) -> str:
     """Tells the user of a fit without a budget what one would do."""
     if preview is None:
         return (
-            f"To hide the groups, fit with --budget {DEFAULT_BUDGET:g} and no --method: their mean FNMR may "
-            f"rise by that much. `evenface compare --budget {DEFAULT_BUDGET:g}` measures what it buys."
+            f"To hide the groups, fit with --budget {DEFAULT_BUDGET:g} and no --method. Their mean FNMR may "
+            f"then rise by {100 * DEFAULT_BUDGET:g} points. `evenface compare --budget {DEFAULT_BUDGET:g}` "
+            "measures how much that hides."
         )
     changes = ", and ".join(
-        f"{name} from {now:.0%} to {preview.leak_then[name]:.0%}" for name, now in preview.leak_now.items()
+        f"from {now:.0%} to {preview.leak_then[name]:.0%} for {name}"
+        for name, now in preview.leak_now.items()
     )
     return (
-        f"In a quick test, --budget {preview.budget:g} or so took a simple attacker's accuracy on {changes}. "
-        f"`evenface compare --budget {preview.budget:g}` measures that properly."
+        f"In a quick test, a fit with roughly --budget {preview.budget:g} took a simple attacker's accuracy "
+        f"{changes}. `evenface compare --budget {preview.budget:g}` measures that properly."
     )

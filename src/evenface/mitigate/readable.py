@@ -61,20 +61,24 @@ def job_line(hides: bool | None, attributes: Sequence[str], readable: Mapping[st
             name for name, each in readable.items() if each.before - each.after <= each.standard_error
         ]
         failed = f" It is not shown to do so for {listing(unhidden)}." if unhidden else ""
-        return f"Its job is to make {listing(attributes)} harder to read.{failed}"
-    return f"Its job is to even out false matches, not to hide {listing(attributes)}."
+        return f"Its job is to make people's {listing(attributes)} harder to guess.{failed}"
+    return f"Its job is to even out false matches, not to hide people's {listing(attributes)}."
 
 
 def readable_line(readable: Mapping[str, Readable]) -> str:
     """Says what can still be read, or that this was not measured."""
     if not readable:
-        return "What can still be read was not measured: assume everything, until `evenface probe` says less."
+        return (
+            "What the embeddings still reveal was not measured. Assume that nothing is hidden, unless "
+            "`evenface probe` shows otherwise."
+        )
     figures = "; ".join(
-        f"{name} {each.after:.0%} ({each.before:.0%} before, chance {each.chance:.0%})"
+        f"{name} {each.after:.0%} of the time ({each.before:.0%} before, {each.chance:.0%} by chance)"
         for name, each in readable.items()
     )
     people = max(each.people for each in readable.values())
     return (
-        f"Still readable, at the least: {figures}. That is a quick attacker's accuracy, cross-validated on "
-        f"the {people:,} fitted people: `evenface probe --also` on other people can read far more."
+        f"A simple attacker still correctly guesses people's {figures}. That is a minimum, cross-validated "
+        f"on the {people:,} people in the fit. On other people, `evenface probe --also` can find a far "
+        "larger leak."
     )

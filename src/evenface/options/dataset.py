@@ -27,13 +27,19 @@ class ProposeOptions(SeedOptions, TextOptions):
     photos: File | None = option(None, "DIR", "The folder that the table's paths start from.", heading=FACES)
     preset: Text | None = option(None, "bfw", "BFW's four ethnicities by two genders.", heading=ATTRIBUTES)
     group: Texts = option(
-        (), "NAME=VALUE,VALUE", "An attribute. Give several to cross them.", heading=ATTRIBUTES
+        (),
+        "NAME=VALUE,VALUE",
+        "An attribute and its values. With several, each combination of values is a subgroup.",
+        heading=ATTRIBUTES,
     )
     alias: Texts = option(
-        (), "WORD=VALUE", "What another table calls a value.", heading=ATTRIBUTES, recorded=False
+        (), "WORD=VALUE", "Read WORD in your tables as this value.", heading=ATTRIBUTES, recorded=False
     )
     labels: Data | None = option(
-        None, "TABLE", "Labels that you have, by person. They prevail over guesses.", heading=LABELS
+        None,
+        "TABLE",
+        "Labels that you already have, by person. They are used instead of guesses.",
+        heading=LABELS,
     )
     names: Data | None = option(
         None, "TABLE", "Surnames by group, laid out as in the US Census file.", heading=LABELS
@@ -48,7 +54,10 @@ class ProposeOptions(SeedOptions, TextOptions):
     )
     models: File | None = models_option()
     shortlist: Annotated[int, count_from(1)] | None = option(
-        None, "N", "Review only this many of each subgroup's surest people.", heading=OUTPUT
+        None,
+        "N",
+        "Review only this many people in each subgroup: those whose labels are most certain.",
+        heading=OUTPUT,
     )
     out: File | None = out_option("PROJECT", "The project's folder.")
 
@@ -59,9 +68,11 @@ class ReviewOptions(Options):
 
     project: File = option(REQUIRED, "PROJECT", "The folder that `dataset propose` wrote.", argument=True)
     reviewers: Count | None = option(
-        None, "N", "How many there are. Default: as before, or 4. Their links last between runs."
+        None,
+        "N",
+        "The number of reviewers. Default: as in the last run, or 4. Their links stay valid between runs.",
     )
-    reviewer: Texts = option((), "NAME", "Name a reviewer, in place of a number.")
+    reviewer: Texts = option((), "NAME", "A reviewer's name. Give one for each, instead of --reviewers.")
     port: Count = option(8765, "N", "The port on 127.0.0.1. With 0, any free one.")
     status: Switch = option(False, "", "Only show progress and agreement, and serve nothing.")
     on_ready: Function | None = option(
@@ -83,20 +94,36 @@ class BuildOptions(SeedOptions, TextOptions):
         REQUIRED, "N", "The faces to draw for each person. BFW has 25.", heading=SIZE
     )
     subgroup: Texts = option((), "NAME", "Use only these subgroups. Default: all.", heading=SIZE)
-    folds: Count | None = option(None, "N", "Default: 5, or fewer below 10 people a group.", heading=SIZE)
-    impostor_ratio: Number = option(3.0, "X", "The impostor pairs for each genuine one.", heading=SIZE)
+    folds: Count | None = option(
+        None,
+        "N",
+        "The number of folds. Default: 5, or fewer if a subgroup has under 10 people.",
+        heading=SIZE,
+    )
+    impostor_ratio: Number = option(
+        3.0, "X", "The number of impostor pairs for each genuine pair.", heading=SIZE
+    )
     group: Texts = option(
-        (), "COLUMN", "The attribute to balance. Give several to cross them.", heading=TABLE
+        (),
+        "COLUMN",
+        "The attribute to balance. With several, each combination of values is a subgroup.",
+        heading=TABLE,
     )
     embeddings: Data | None = option(
-        None, "FILE", "The table's embeddings. Those of the set are written too.", heading=TABLE
+        None,
+        "FILE",
+        "The table's embeddings. Those of the chosen faces are saved with the set.",
+        heading=TABLE,
     )
     photos: File | None = option(None, "DIR", "The folder that the table's paths start from.", heading=TABLE)
     labelled_by: Text | None = option(
         None, "TEXT", "Who or what labelled its groups, for the datasheet.", heading=TABLE
     )
     reviewers: Count | None = option(
-        None, "N", "The yeses that are needed. Default: all. One no always excludes.", heading=PROJECT
+        None,
+        "N",
+        "How many reviewers must say yes. Default: all. A single no always leaves the person or photo out.",
+        heading=PROJECT,
     )
     unreviewed: Switch = option(
         False, "", "Also take unreviewed proposals, marked as model-labelled.", heading=PROJECT

@@ -19,7 +19,9 @@ class GalleryOptions(Options):
 
     gallery: File = option(REQUIRED, "GALLERY", "The gallery's SQLite file.", argument=True)
     key: KeyFile | None = option(
-        None, "FILE", "The key of an encrypted gallery. `enroll` makes it if both are new."
+        None,
+        "FILE",
+        "The key of an encrypted gallery. `enroll` makes a key if neither it nor the gallery exists yet.",
     )
 
 
@@ -31,13 +33,14 @@ class OfferOptions(ModelOptions, TextOptions, GalleryOptions):
     faces: Data | None = option(
         None,
         "TABLE",
-        "A table with a row for each embedding: person and face, and for group-threshold its attributes.",
+        "A table with a row for each embedding. It has the columns person and face, and the attributes if "
+        "the mitigation is group-threshold.",
         heading=FACES,
     )
     mitigation: Data | None = option(
         None,
         "FILE",
-        "De-bias the faces with this mitigation. The gallery keeps a copy, so once is enough.",
+        "Apply this mitigation to the faces. The gallery keeps a copy, so give it only once.",
         python="The result of `fit`, or a `Debiaser`, will do.",
         heading=FACES,
     )
@@ -49,25 +52,36 @@ class EnrollOptions(OfferOptions):
 
     source: Photos | None = option(None, "INPUT...", f"{_SOURCE} With none, no face is added.", argument=True)
     person: Id | None = option(
-        None, "ID", "Whose faces these all are. Default: as --faces or the folders say.", heading=FACES
+        None,
+        "ID",
+        "The person whom all these faces show. Default: taken from --faces or the folders' names.",
+        heading=FACES,
     )
     audit: Data | None = option(
         None,
         "audit.json",
-        "Take the thresholds and any policy from this audit, which must have passed any gate.",
+        "Take the thresholds from this audit, with its --enrolled and --tries. If it has a gate, the gate "
+        "must have passed.",
         python="Its result will do.",
         heading=THRESHOLD,
     )
     fmr: Share | None = option(
         None,
         "X",
-        "The audit's operating point. Default: the one that it leads with, if you gave it any.",
+        "Use the audit's threshold for this target FMR. Default: the audit's main threshold, unless it has "
+        "only the default targets.",
         heading=THRESHOLD,
     )
-    fnmr: Share | None = option(None, "X", "The same, by its target FNMR.", heading=THRESHOLD)
+    fnmr: Share | None = option(
+        None, "X", "Use the audit's threshold for this target FNMR.", heading=THRESHOLD
+    )
     system: Text | None = option(None, "NAME", "The audit's system, if it has several.", heading=THRESHOLD)
     threshold: Number | None = option(
-        None, "T", "A cosine, in place of an audit. The gallery keeps any policy.", heading=THRESHOLD
+        None,
+        "T",
+        "Set the threshold to this cosine, without an audit. The gallery keeps its numbers of photos "
+        "and tries.",
+        heading=THRESHOLD,
     )
 
 
@@ -76,7 +90,10 @@ class VerifyOptions(OfferOptions):
     """The options of `verify`."""
 
     person: Id | None = option(
-        None, "ID", "Whom the faces claim to be. Default: as --faces or the folders say.", heading=FACES
+        None,
+        "ID",
+        "The person whom the faces claim to be. Default: taken from --faces or the folders' names.",
+        heading=FACES,
     )
 
 
@@ -90,11 +107,15 @@ class IdentifyOptions(OfferOptions):
     fpir: Share | None = option(
         None,
         "X",
-        "The share of strangers that may be named, as the audit or the gallery itself shows. Default: 0.01.",
+        "The share of strangers who may be taken for someone enrolled. The threshold for it comes from the "
+        "audit, or is measured on the gallery. Default: 0.01.",
         heading=THRESHOLD,
     )
     threshold: Number | None = option(
-        None, "T", "A cosine for this search, in place of a measured one.", heading=THRESHOLD
+        None,
+        "T",
+        "Use this cosine as the threshold of the search, instead of a measured one.",
+        heading=THRESHOLD,
     )
 
 
@@ -106,7 +127,7 @@ class ForgetOptions(GalleryOptions):
     mitigation: Data | None = option(
         None,
         "FILE",
-        "The gallery's mitigation, to look for their faces in, if it keeps no copy.",
+        "The gallery's mitigation, if the gallery keeps no copy. It is checked for these people's faces.",
         python="The result of `fit`, or a `Debiaser`, will do.",
     )
 
@@ -116,4 +137,6 @@ class RekeyOptions(GalleryOptions):
     """The options of `rekey`."""
 
     key: KeyFile | None = option(None, "OLD", "The gallery's key, if it is encrypted already.")
-    new_key: KeyFile = option(REQUIRED, "NEW", "The key to encrypt it with. It is made if there is none.")
+    new_key: KeyFile = option(
+        REQUIRED, "NEW", "The key to encrypt it with. If the file does not exist, a new key is made there."
+    )

@@ -79,8 +79,8 @@ class ProbeOptions(FaceOptions, EmbeddingOptions):
     also: Data | None = option(
         None,
         "EMBEDDINGS",
-        "Labelled people whom the attackers have besides, such as a public set, from the same encoder. Any "
-        "mitigation maps them first.",
+        "Other labelled people for the attackers to learn from, such as a public set, embedded by the same "
+        "encoder. Any mitigation is applied to them first.",
         heading=MORE_DATA,
     )
     also_faces: Data | None = option(None, "TABLE", "The attributes of --also.", heading=MORE_DATA)
@@ -95,8 +95,8 @@ class ProbeOptions(FaceOptions, EmbeddingOptions):
     mitigation: Data | None = option(
         None,
         "FILE",
-        "Probe the same people before and after this mitigation. Those whom it was fitted on only train "
-        "the attackers.",
+        "Probe the same people before and after this mitigation. People whom it was fitted on are used "
+        "only to train the attackers.",
         python=_FITTED,
         heading=METHOD,
     )
@@ -118,23 +118,30 @@ class CompareOptions(AlsoOptions, PolicyOptions, PairOptions, EmbeddingOptions):
         recorded=False,
     )
     fmr: Shares = option(
-        (), "X", f"A target FMR. The first leads. Default: {DEFAULT_TARGETS_HELP}.", heading=METHOD
+        (),
+        "X",
+        f"A target FMR. The verdict uses the first one. Default: {DEFAULT_TARGETS_HELP}.",
+        heading=METHOD,
     )
     budget: Numbers = option(
         (),
         "X",
-        "A rise in the groups' mean FNMR to pay for hiding, as for fit. Give several to draw the frontier.",
+        "How much the groups' mean FNMR may rise in order to hide the groups, as for fit. Give several to "
+        "see how much each one hides.",
         heading=METHOD,
     )
     fit_on: Data | None = option(
         None,
         "EMBEDDINGS",
-        "Fit each method once on this other data set, and not in folds.",
+        "Fit each method once on this other data set, instead of on folds of the tested one.",
         heading=MORE_DATA,
     )
     fit_faces: Data | None = option(None, "TABLE", "The faces table of --fit-on.", heading=MORE_DATA)
     photos: File | None = option(
-        None, "DIR", "Show the pairs that each method fixes and breaks, from this folder.", heading=REPORT
+        None,
+        "DIR",
+        "The folder of photos, for showing pairs that each method fixes and breaks.",
+        heading=REPORT,
     )
     rename: Assignments = rename_option()
 
@@ -146,9 +153,9 @@ class FitOptions(AlsoOptions, FaceOptions, EmbeddingOptions):
     method: Text | None = option(
         None,
         "NAME",
-        "On vectors: transport, subspace, adversarial, leace or hubness. On scores: group-threshold, "
-        "faircal, fsn or cohort. Default: transport, or with --budget whichever of it and subspace hides "
-        "more.",
+        "To change embeddings: transport, subspace, adversarial, leace or hubness. To change scores: "
+        "group-threshold, faircal, fsn or cohort. Default: transport, or with --budget whichever of "
+        "transport and subspace hides more.",
         heading=METHOD,
     )
     fmr: Share = option(
@@ -160,7 +167,8 @@ class FitOptions(AlsoOptions, FaceOptions, EmbeddingOptions):
     budget: Number | None = option(
         None,
         "X",
-        "Hide as much as possible while the groups' mean FNMR rises by at most this: 0.05 is five points.",
+        "Hide the groups as well as possible, while their mean FNMR rises by at most this much. 0.05 is "
+        "five percentage points.",
         heading=METHOD,
     )
     hold_out: Share | None = option(
@@ -172,7 +180,7 @@ class FitOptions(AlsoOptions, FaceOptions, EmbeddingOptions):
     lambda_: Weight | None = option(
         None,
         "X",
-        "The weight of the reversed gradient. More hides more, and costs more FNMR. Default: 1.8.",
+        "The weight of the reversed gradient. A higher one hides more, and raises FNMR more. Default: 1.8.",
         flags=("--lambda",),
         heading=NETWORK,
     )
@@ -185,8 +193,8 @@ class FitOptions(AlsoOptions, FaceOptions, EmbeddingOptions):
     epochs: Positive | None = option(
         None,
         "N",
-        "The passes over the faces. Default: until the groups are hard to read, or with --lambda as many as "
-        "make 1,000 batches.",
+        "The number of passes over the faces. Default: until the groups are hard to guess, or with "
+        "--lambda enough for 1,000 batches.",
         heading=NETWORK,
     )
     also_hold_out: Share | None = option(
@@ -212,7 +220,10 @@ class ApplyOptions(EmbeddingOptions, FittedOptions):
     """The options of `apply`."""
 
     faces: Data | None = option(
-        None, "TABLE", "Write vectors that carry their faces' names in the order of this table's rows."
+        None,
+        "TABLE",
+        "If the embeddings are stored under their faces' names, write them in the order of this "
+        "table's rows.",
     )
     out: File | None = out_option(
         "OUT.npy", "The file to write. The vectors are streamed there, and need not fit in memory."

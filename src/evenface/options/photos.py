@@ -17,7 +17,8 @@ def models_option() -> Any:
     return option(
         None,
         "DIR",
-        "The folder that holds the models. Default: EVENFACE_MODELS, or else the hub.",
+        "The folder that holds the models. Default: EVENFACE_MODELS, or else they are downloaded from "
+        "Hugging Face.",
         heading=MODELS,
     )
 
@@ -29,7 +30,8 @@ class ModelOptions(Options):
     detector: Annotated[str, choice(("yunet", "mtcnn", "none"))] | None = option(
         None,
         "NAME",
-        "yunet, mtcnn, or none for aligned crops. Default: a gallery's own, none for a pack, else yunet.",
+        "yunet, mtcnn, or none for aligned crops. Default: yunet, but a gallery uses its own, and a .bin "
+        "pack needs none.",
         heading=MODELS,
     )
     encoder: Encoder | None = option(
@@ -42,7 +44,10 @@ class ModelOptions(Options):
     models: File | None = models_option()
     flip: Switch = option(False, "", "Average each face with its mirror image.", heading=MODELS)
     views: Annotated[int, count_among(1, 2)] | None = option(
-        None, "1|2", "The views of each face in a photo. Default: the gallery's, or else 1.", heading=MODELS
+        None,
+        "1|2",
+        "The number of crops of each face to embed and average. Default: as in the gallery, or else 1.",
+        heading=MODELS,
     )
 
 
@@ -69,14 +74,21 @@ class EmbedOptions(ModelOptions, TextOptions):
     views: Annotated[int, count_among(1, 2)] = option(
         1,
         "1|2",
-        "2 adds a second crop, aligned afresh and mirrored: fewer misses, in 2 to 3 times the time.",
+        "With 2, a second crop is aligned afresh and mirrored. Fewer genuine pairs are refused, but it "
+        "takes 2 to 3 times as long.",
         heading=MODELS,
     )
     layout: Annotated[str, choice(("people", "groups"))] | None = option(
-        None, "people|groups", "What the top folders are. Default: told by their depth.", heading=PHOTOS
+        None,
+        "people|groups",
+        "Whether the top folders are people or groups. Default: judged by how deep the photos are.",
+        heading=PHOTOS,
     )
     root: File | None = option(
-        None, "DIR", "Where a table's paths start. Default: beside the table.", heading=PHOTOS
+        None,
+        "DIR",
+        "The folder that a table's paths start from. Default: the table's own folder.",
+        heading=PHOTOS,
     )
     size: TextOrNumbers | None = option(
         None, "WxH", "The size of its crops. Default: an ONNX file's own, or 112x112.", heading=OWN_ENCODER
@@ -87,7 +99,7 @@ class EmbedOptions(ModelOptions, TextOptions):
     mean: TextOrNumbers | None = option(
         None,
         "X[,X,X]",
-        "An ONNX file is fed (pixel - mean) / std. Default: as for ArcFace.",
+        "An ONNX model is given (pixel - mean) / std. Default: as for ArcFace.",
         heading=OWN_ENCODER,
     )
     std: TextOrNumbers | None = option(None, "X[,X,X]", "See --mean.", heading=OWN_ENCODER)

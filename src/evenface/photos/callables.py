@@ -62,7 +62,8 @@ class CallableEncoder:
         """Refuses an encoder that ignores the test crops, or whose vectors depend on their batch."""
         if not responses.any():
             raise InputError(
-                f"{self._who} returned only zeros for the test crops, so it cannot be told from another",
+                f"{self._who} returned only zeros for the test crops, so it cannot be told apart from other "
+                "encoders",
                 "Encode every crop, without looking for a face in it.",
                 code="encoder-gives-zeros",
             )

@@ -44,7 +44,7 @@ def list_folder(root: Path, layout: str | None, ignored: Collection[Path] = ()) 
     files = list(_walk(root, {path.resolve() for path in ignored}))
     photos = [path for path in files if path.suffix.lower() in SUFFIXES]
     if not photos:
-        remedy = f"These are read: {' '.join(sorted(SUFFIXES))}."
+        remedy = f"Photos must have one of these extensions: {' '.join(sorted(SUFFIXES))}."
         raise InputError("this folder holds no photos", remedy, file=root, code="no-photos")
     ids = [spelled(path.relative_to(root).as_posix()) for path in photos]
     folders = [tuple(name.split("/")[:-1]) for name in ids]
@@ -137,7 +137,7 @@ def _guess_layout(folders: list[Folders], root: Path) -> str:
     if 2 * depths[1] >= depths.total():
         return "people"
     raise InputError(
-        "its photos lie neither as person/photo nor as group/person/photo",
+        "its photos are arranged neither as person/photo nor as group/person/photo",
         "Say --layout people if each top folder is a person, or --layout groups if each is a group of "
         "people's folders; or list the photos in a table.",
         file=root,

@@ -73,7 +73,7 @@ class DemoResult(AuditResult):
         assert isinstance(compared, Comparison)
         assert isinstance(probed, Probe)
         path = [who_is_failed(self._in_words()), what_helps(compared), what_leaks(probed)]
-        closing = ["The demo also fitted, gated and searched a gallery: --verbose tells how that went."]
+        closing = ["The demo also ran fit, a gate and a gallery search: --verbose shows them."]
         if out is not None:
             closing.append(f"Open {_report_in(out)}.")
         return Answer([_OPENING, *path], table=super()._answer(None).table, closing=closing)

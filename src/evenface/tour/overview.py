@@ -29,11 +29,11 @@ def what_helps(comparison: Comparison) -> str:
         return f"{opening} none of the mitigations tried is shown to make errors more even."
     before, after = (each.operating_points[comparison.headline] for each in (comparison.methods[0], method))
     outright = comparison.recommendation.verdict == "recommended"
-    cost = "" if outright else ", but is not shown to cost little"
+    cost = "" if outright else ", but its cost is not shown to be small"
     return (
         f"{opening} the mitigation “{method.label}” makes errors more even{cost}. It was tested on fewer "
-        f"photos, with {words.exact_percent(before.target_fmr)} of impostors let through: "
-        f"{gain(before, after)} Refusals of the right person go "
+        f"photos, with {words.exact_percent(before.target_fmr)} of impostors let through overall. "
+        f"{words.capitalised(gain(before, after))} Refusals of the right person go "
         f"{from_to(before.overall.fnmr, after.overall.fnmr)}."
     )
 

@@ -143,8 +143,8 @@ def _search(population: Population, gallery: Path, fitted: FitResult, gated: Aud
     named = faces.with_columns(named=pl.Series([search.person for search in found.searches], dtype=pl.String))
     enrolled, strangers = named.filter(_ENROLLED), named.filter(~_ENROLLED)
     line = (
-        f"New faces of {(enrolled['named'] == enrolled['person']).sum()} of {len(enrolled)} enrolled people "
-        f"were identified; {strangers['named'].count()} of {len(strangers)} strangers were taken for one, "
-        f"at a threshold set for {_FPIR:.0%}."
+        f"New faces of {(enrolled['named'] == enrolled['person']).sum()} of the {len(enrolled)} enrolled "
+        f"people were identified. Of {len(strangers)} strangers, {strangers['named'].count()} were taken "
+        f"for someone enrolled, at a threshold that was set to allow {_FPIR:.0%}."
     )
     return Stop("gallery", "A search of a gallery", (line,), found, {gallery.name: gallery.read_bytes()})

@@ -49,8 +49,9 @@ def det_curves(comparison: Comparison) -> Figure | None:
     if not any(plots):
         return None
     caption = (
-        "Lower and further left is better. Marks stand at the thresholds that were set "
-        f"{at_target(comparison, comparison.headline)}, and each curve moves those thresholds together. "
-        "The curves have no intervals, and their left ends rest on a few errors."
+        "Each curve shows how the two errors change as the threshold moves. Lower and further left is "
+        f"better. The marks show the thresholds that were set {at_target(comparison, comparison.headline)}. "
+        "Each fold has its own threshold, and a curve moves them all together. The curves have no "
+        "intervals, and their left ends rest on only a few errors."
     )
-    return Figure("The trade-off between the two errors", caption, list(filter(None, plots)), None)
+    return Figure("The trade-off between the two errors.", caption, list(filter(None, plots)), None)

@@ -21,10 +21,14 @@ def fnmr_table(comparison: Comparison) -> Table:
         point = method.operating_points[comparison.headline]
         row: Record = {"Method": method.label}
         if point.groups and point.group_mean_fnmr:
-            row["Groups' mean"], row["Worst group"] = short_cell(point.group_mean_fnmr), worst_served(point)
-            row["Gap (points, ratio)"] = gap_cell(point.refusals)
+            row["Mean of groups"] = short_cell(point.group_mean_fnmr)
+            row["Worst group"] = worst_served(point)
+            row["Gap"] = gap_cell(point.refusals)
         rows.append(row | {"All impostors": short_cell(point.all_impostors.fnmr)})
-    note = "The last column has its threshold set on any two people, and the others on two of one group."
+    note = (
+        "For “All impostors” the threshold is set on impostors from any group. For the other columns it is "
+        "set on impostors from the person's own group."
+    )
     return table_of(
         f"Who pays: {comparison.terms.fnmr} {at_target(comparison, comparison.headline)}", rows, note
     )
@@ -42,8 +46,8 @@ def leak_table(comparison: Comparison) -> Table:
         LEAK_TITLE,
         ["Method", *(f"{name} (chance {chance(leak)})" for name, leak in original.items())],
         rows,
-        "How often a freshly trained attacker names a new person's group. "
-        "Changes are paired, in percentage points. A method that adjusts scores leaves the leak as it was. "
+        "Each attacker was trained on the method's own embeddings, and tested on people whom it had not "
+        "seen. Changes are in percentage points. A method that adjusts scores leaves the leak as it was. "
         f"{without_outside_data(original)}".strip(),
     )
 
@@ -79,11 +83,15 @@ def frontier_plot(comparison: Comparison, attribute: str) -> Plot:
         f"Leak of {attribute}, against {comparison.terms.fnmr}",
         [(m.name, x, y, styles[m.name]) for m, x, y in zip(methods, fnmr, leaks, strict=True)],
         scale_for(
-            f"the groups' mean {comparison.terms.fnmr} {at_target(comparison, comparison.headline)}",
+            f"mean {comparison.terms.fnmr} of the groups, {at_target(comparison, comparison.headline)}",
             fnmr,
             include=(),
         ),
-        scale_for(f"leak (chance is {words.exact_percent(round(guessing, 3))})", leaks, include=(guessing,)),
+        scale_for(
+            f"attacker's accuracy (chance is {words.exact_percent(round(guessing, 3))})",
+            leaks,
+            include=(guessing,),
+        ),
     )
 
 
@@ -100,10 +108,14 @@ def frontier(comparison: Comparison) -> Figure | Table:
     plots = [frontier_plot(comparison, attribute) for attribute in methods[0].leaks]
     if not plots:
         return fnmr_table(comparison)
-    caption = "Each leak is the least that can be read. Lower hides more from these attackers, and "
-    caption += "further left turns fewer genuine people away. "
+    caption = (
+        "The lower a method is, the more it hides from the attackers tried, though other attackers may do "
+        "better. The further left it is, the fewer genuine attempts it refuses. "
+    )
     if any(method.budget is not None for method in methods):
-        caption += "A line joins one method's budgets, from the smallest."
+        caption += "A line joins the results of one method at its different budgets."
     else:
-        caption += f"Give --budget several times to see what a higher cost in {comparison.terms.fnmr} buys."
-    return Figure("What hiding costs", caption, plots, fnmr_table(comparison), table_open=True)
+        caption += (
+            f"Give --budget several times to see how much more a higher {comparison.terms.fnmr} would hide."
+        )
+    return Figure("What hiding costs.", caption, plots, fnmr_table(comparison), table_open=True)

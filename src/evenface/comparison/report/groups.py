@@ -40,7 +40,7 @@ def _before_and_after(comparison: Comparison, method: Outcome, key: str, panel: 
 
 def percent_error_plot(comparison: Comparison, method: Outcome) -> Plot | None:
     """Plots how far each group's FMR is above the overall FMR, with and without a method."""
-    axis = f"group's {comparison.terms.fmr} above the overall {comparison.terms.fmr}"
+    axis = f"how far the group's {comparison.terms.fmr} is above the overall {comparison.terms.fmr}"
     panel = Panel("Percent error", [], axis, words.signed_percent, ("overall", 0))
     return _before_and_after(comparison, method, "percent_error", panel)
 
@@ -62,10 +62,12 @@ def percent_error_table(comparison: Comparison, index: int) -> Table:
 
     groups, terms = comparison.methods[0].operating_points[index].groups, comparison.terms
     return Table(
-        f"Percent error {at_target(comparison, index)}, and {terms.false_matches} of impostor {terms.pairs}",
+        f"Each group's {terms.fmr} against the overall {terms.fmr} (percent error), "
+        f"{at_target(comparison, index)}",
         ["Group", *points],
         [[group, *(cell(name, group) for name in points)] for group in groups],
-        f"+100% means that a group suffers twice the overall rate of {terms.false_matches}.",
+        f"+100% means that a group has twice the overall rate of {terms.false_matches}. The counts in the "
+        f"table are {terms.false_matches} out of impostor {terms.pairs}.",
     )
 
 
@@ -75,8 +77,8 @@ def percent_error(comparison: Comparison, index: int) -> Figure | Table:
     plots = list(filter(None, [percent_error_plot(comparison, method), fnmr_plot(comparison, method)]))
     if index != comparison.headline or not plots:
         return table
-    caption = f"Further right is worse. {table.note} The table has every method."
-    return Figure("Each group's errors (the paper's Fig. 8)", caption, plots, table)
+    caption = f"Further right is worse. {table.note} The table covers every method."
+    return Figure("Each group's errors (Fig. 8 in Robinson et al., 2023).", caption, plots, table)
 
 
 def tpr_plot(comparison: Comparison) -> Plot | None:
@@ -119,8 +121,11 @@ def tpr(comparison: Comparison, index: int) -> Figure | Table | None:
     plot, table = tpr_plot(comparison), tpr_table(comparison, index)
     if index != comparison.headline or plot is None:
         return table
-    caption = "Each box spans the groups' TPRs: narrower is more even, and further right is better."
-    title = f"Genuine {comparison.terms.pairs} accepted, by group (the paper's Fig. 9)"
+    caption = (
+        "Each box spans the groups' true positive rates (TPR). A narrower box means that the groups are "
+        "more alike, and further right is better."
+    )
+    title = f"Genuine {comparison.terms.pairs} accepted, by group (Fig. 9 in Robinson et al., 2023)."
     return Figure(title, caption, [plot], table, table_open=True)
 
 
@@ -128,16 +133,17 @@ def flips_table(comparison: Comparison) -> Table:
     """Counts the pairs that each method fixes and breaks."""
     lead, terms = comparison.headline, comparison.terms
     return Table(
-        f"Decisions that each method changes {at_target(comparison, lead)} (the paper's Fig. 10)",
+        f"Decisions that each method changes {at_target(comparison, lead)} (Fig. 10 in Robinson et al., "
+        "2023)",
         ["Method", "Genuine, fixed", "Genuine, broken", "Impostor, fixed", "Impostor, broken"],
         [
             [method.label, *map(words.count, astuple(flipped))]
             for method in comparison.methods
             if (flipped := method.operating_points[lead].flips)
         ],
-        f"Fixed: wrong without the method and right with it. At one overall {terms.false_match} rate, a "
-        f"method breaks about as many impostor {terms.pairs} as it fixes; compare-flips.csv shows in which "
-        "groups.",
+        "A decision is fixed if it is wrong without the method and right with it, and broken if it is the "
+        f"other way round. The overall {terms.false_match} rate is held the same, so a method breaks about "
+        f"as many impostor {terms.pairs} as it fixes. compare-flips.csv shows in which groups.",
     )
 
 
@@ -162,7 +168,7 @@ def flips(comparison: Comparison, thumbnails: Mapping[int, bytes]) -> list[Block
         "Examples",
         ["Method", "Pair", "Group", "Embedding rows", "Margin before", "Margin after"],
         examples,
-        "Rows count from 0. A margin is the score less its threshold: 0 or more is a match.",
+        "Rows are counted from 0. The margin is the score minus the threshold, so 0 or more is a match.",
         text_columns=4,
     )
     return [

@@ -52,7 +52,9 @@ def headline_table(comparison: Comparison, most: int) -> Table:
     methods = comparison.methods
     by_priority = dict.fromkeys(each.label for each in (methods[0], named_method(comparison), *methods))
     kept = list(by_priority)[:most]
+    terms = comparison.terms
     title = words.capitalised(at_target(comparison, comparison.headline))
+    title += f" ({terms.fmr}: impostor accepted; {terms.fnmr}: right person refused)"
     if most < len(methods):
         title += f"; {most} of {len(methods)} rows"
     shown = [each for each in methods if each.label in kept]
@@ -69,7 +71,7 @@ def _headline_row(comparison: Comparison, method: Outcome) -> Record:
         f"{terms.fmr} max/min": words.value(point.disparity["fmr_max_min"], words.times),
         terms.fnmr: words.value(point.overall.fnmr),
         f"Worst {terms.fnmr}": words.percent(ends.highest) if ends else words.NOT_MEASURED,
-        f"{terms.fnmr} gap (pts, ×)": gap_cell(ends),
+        f"{terms.fnmr} gap": gap_cell(ends),
     }
 
 
@@ -88,8 +90,10 @@ def overview(comparison: Comparison, index: int) -> Table:
             row[f"{terms.fmr} reached"], row["TPR"] = point.overall.fmr, short_cell(point.overall.tpr)
         rows.append(row)
     note = (
-        "The two TPRs have their thresholds set on impostors of the same group, and on any two people. "
-        "Max/min is undefined where a group made no error."
+        "TPR is the share of genuine attempts that are accepted. For “same group” the threshold is set on "
+        "impostors from the person's own group, and for “all impostors” on impostors from any group. "
+        "Max/min is the highest group's rate divided by the lowest group's, and is undefined if a group "
+        "had no errors."
     )
     return table_of(f"Each method {at_target(comparison, index)}", rows, note if comparison.attribute else "")
 
@@ -105,16 +109,19 @@ def changes(comparison: Comparison, index: int) -> Table:
             "Method": method.label,
             f"{terms.fmr} reached": point.overall.fmr,
             f"{terms.fmr} Gini": short_cell(point.disparity["fmr_gini"], words.number),
-            "Change in Gini": _change_cell(change.fmr_gini, words.signed) if change else "",
-            f"In {terms.fnmr}, same group": _change_cell(change.fnmr, words.points) if change else "",
-            f"In {terms.fnmr}, all impostors": _change_cell(change.fnmr_all, words.points) if change else "",
+            "Gini change": _change_cell(change.fmr_gini, words.signed) if change else "",
+            f"{terms.fnmr} change, same group": _change_cell(change.fnmr, words.points) if change else "",
+            f"{terms.fnmr} change, all impostors": _change_cell(change.fnmr_all, words.points)
+            if change
+            else "",
         }
 
     return table_of(
         f"Changes from no mitigation {at_target(comparison, index)}, on the same {terms.pairs}",
         map(row, comparison.methods),
-        f"Paired 95% intervals; {terms.fnmr} changes are in percentage points. The verdict uses wider "
-        "intervals, which allow for the number of methods.",
+        f"The Gini coefficient is 0 if every group has the same {terms.fmr}, and grows as they differ. "
+        f"Changes in {terms.fnmr} are in percentage points. The ranges are 95% intervals. The verdict uses "
+        "wider intervals, which allow for the number of methods tried.",
     )
 
 
@@ -135,9 +142,9 @@ def refusal_changes(comparison: Comparison, index: int) -> Table:
     ]
     return Table(
         f"Changes in refusals {at_target(comparison, index)}",
-        ["Method", "Worst-served group, points", "Gap, points", "Gap, as a ratio"],
+        ["Method", "Most refused group, in points", "Gap, in points", "Gap, as a ratio"],
         rows,
-        "Paired 95% intervals. The gap is between the most and the least refused group.",
+        "The gap is between the most and the least refused group. The ranges are 95% intervals.",
     )
 
 
@@ -161,11 +168,12 @@ def trade_offs(comparison: Comparison) -> Figure | Table:
     """Puts that plot with the overview, and says how to read them."""
     plot, table = trade_off_plot(comparison), overview(comparison, comparison.headline)
     caption = (
-        f"Further left, groups have more nearly the same {comparison.terms.false_match} rate, and a higher "
-        "TPR is better. Hiding a group makes people of different groups look more alike, which can cost TPR "
-        "over all impostors."
+        f"The further left, the more alike the groups' {comparison.terms.false_match} rates are. The higher "
+        "up, the more genuine attempts are accepted (TPR). Hiding people's groups makes people from "
+        "different groups look more alike, which can lower the TPR when the threshold is set on all "
+        "impostors."
     )
-    return Figure("Disparity and accuracy", caption, [plot], table, table_open=True) if plot else table
+    return Figure("Disparity and accuracy.", caption, [plot], table, table_open=True) if plot else table
 
 
 def kinds_table(comparison: Comparison) -> Table:
@@ -186,5 +194,5 @@ def _what_it_changes(method: Outcome) -> str:
     if method.name == BASELINE:
         return "nothing"
     if method.needs_groups:
-        return "scores, by group label"
-    return "scores" if method.adjusts_scores else "vectors"
+        return "scores, using each face's group"
+    return "scores" if method.adjusts_scores else "embeddings"

@@ -12,29 +12,30 @@ def worst_and_gap(before: Performance, after: Performance) -> str:
     """Gives the change in the worst-served group's refusals, and in the groups' gap, both ways."""
     was, now, change = before.refusals, after.refusals, after.change
     if was is None or now is None or change is None:
-        return "these attempts cannot measure the refusals of two groups."
+        return "this test does not have two groups whose refusals can be measured."
     highest = [words.percent(each.highest) for each in (was, now)]
     if not (was.span or now.span):
-        return f"in every group they go from {highest[0]} to {highest[1]}, so no gap is seen."
+        return f"in every group, refusals go from {highest[0]} to {highest[1]}, so no gap is seen."
     if was.worst == now.worst and was.span and now.span:
-        worst = f"the worst-served group, {now.worst}, goes from {highest[0]} to {highest[1]}"
+        worst = f"the most refused group, {now.worst}, goes from {highest[0]} to {highest[1]}"
     else:
-        worst = f"the worst-served group goes from {worst_served(before)} to {worst_served(after)}"
+        first, second = (each.worst if each.span else "every group" for each in (was, now))
+        worst = f"the highest rate goes from {highest[0]} for {first} to {highest[1]} for {second}"
     spans = " to ".join(words.number(100 * each.span) for each in (was, now))
     if was.ratio is None or now.ratio is None:
-        ratios = "; it has no ratio where a group is never refused"
+        ratios = ". There is no ratio, because one group is never refused"
     else:
-        ratios = f", and as a ratio from {words.times(was.ratio)} to {words.times(now.ratio)}"
+        ratios = f", and the ratio from {words.times(was.ratio)} to {words.times(now.ratio)}"
     overall = from_to(before.overall.fnmr, after.overall.fnmr)
     return (
-        f"{worst}{_limits(change.worst_fnmr)}. The gap between the most and the least refused group goes "
+        f"{worst}{_limits(change.worst_fnmr)}. The gap to the least refused group goes "
         f"from {spans} points{_limits(change.fnmr_span)}{ratios}."
     ) + (f" Overall, refusals go {overall}." if overall else "")
 
 
 def _limits(change: Estimate | None) -> str:
     interval = "" if change is None else words.interval(change, words.points)
-    return f" (change {interval} points)" if interval else ""
+    return f" (95% interval of the change: {interval} points)" if interval else ""
 
 
 def widens_gap(before: Performance, after: Performance) -> bool:
@@ -47,7 +48,7 @@ def cost(method: Outcome, before: Performance, after: Performance) -> str:
     """Says whether a method widens the gap, and the most that it raises the overall FNMR."""
     most = method.evidence.most_cost if method.evidence else None
     if most is None:
-        overall = "these attempts cannot measure how many more genuine ones it refuses overall"
+        overall = "this test cannot measure how many more genuine attempts it refuses overall"
     elif most <= 0:
         overall = "overall it refuses fewer genuine attempts"
     else:
@@ -63,12 +64,11 @@ def who_pays(before: Performance, after: Performance) -> str:
     changes = after.change.group_fnmr if after.change else {}
     rises = {name: rise.value for name, rise in changes.items() if rise.value is not None}
     if not rises:
-        return "No group's share of the cost could be measured."
+        return "The change in refusals could not be measured for any group."
     group = max(rises, key=rises.__getitem__)
-    text = "The group that pays most is" if rises[group] > 0 else "The group that gains least is"
-    text += f" {group}"
+    text = f"Refusals rise most for {group}" if rises[group] > 0 else f"The group that gains least is {group}"
     if refusals := from_to(before.groups[group].fnmr, after.groups[group].fnmr):
-        text += f", with refusals going {refusals}"
+        text += f", {refusals}" if rises[group] > 0 else f", whose refusals go {refusals}"
     size = f"{words.points(rises[group])} points"
     if interval := words.interval(changes[group], words.points):
         size += f", 95% interval {interval}"
@@ -81,24 +81,31 @@ def side_effects(method: Outcome) -> str:
     harmed = method.evidence.harmed_groups if method.evidence else ()
     worst = method.evidence is not None and method.evidence.harms_worst_served
     parts = [
-        "The worst-served group is surely worse off, so it is not recommended outright." if worst else "",
-        f"It rejects more genuine attempts than before for {words.listing(harmed)}." if harmed else "",
+        "The most refused group is shown to be worse off, so the method is not recommended outright."
+        if worst
+        else "",
+        f"It refuses more genuine attempts than before for {words.listing(harmed)}." if harmed else "",
     ]
     return " ".join(filter(None, parts))
 
 
-def over_all_impostors(before: Performance, after: Performance, terms: Terms) -> str:
+def over_all_impostors(method: Outcome, before: Performance, after: Performance, terms: Terms) -> str:
     """Says how FNMR changes where the threshold is set on any two people."""
     anyone = from_to(before.all_impostors.fnmr, after.all_impostors.fnmr)
-    return f"With the threshold set on impostors of any group, {terms.fnmr} goes {anyone}." if anyone else ""
+    if not anyone:
+        return ""
+    return (
+        f"If the threshold is set on impostors from any group, {method.label} takes the overall "
+        f"{terms.fnmr} {anyone}."
+    )
 
 
 def near_miss(method: Outcome, before: Performance, after: Performance, terms: Terms) -> str:
     """Says why a method that refuses no more people overall only just failed a test."""
     missed = method.evidence.just_missed if method.evidence else ()
     why: dict[Miss, str] = {
-        "evenness": f"its more even {terms.false_matches} could just be chance",
-        "cost": "a small rise is not ruled out",
+        "evenness": f"the narrower gap in {terms.false_matches} could be chance",
+        "cost": "a small rise in refusals is not ruled out",
         "gap": "the gap in refusals widens a little, which could be chance",
     }
     # A gap that widens by more than a little would keep it from being recommended on any number of people.
@@ -106,8 +113,9 @@ def near_miss(method: Outcome, before: Performance, after: Performance, terms: T
         " It also widens the gap in refusals." if widens_gap(before, after) and "gap" not in missed else ""
     )
     return (
-        f"{method.label} only just missed: as measured it refuses no more genuine attempts overall, but "
-        f"{words.listing([why[test] for test in missed])}. More people could settle that.{wider}"
+        f"{method.label} only just missed being recommended. As measured, it refuses no more genuine "
+        f"attempts overall, but {words.listing([why[test] for test in missed])}. A test with more people "
+        f"could settle that.{wider}"
     )
 
 
@@ -123,5 +131,5 @@ def gap_cell(ends: Refusals | None) -> str:
     """Writes the gap in points, and as a ratio if it has one."""
     if ends is None:
         return words.NOT_MEASURED
-    points = words.number(100 * ends.span)
+    points = f"{words.number(100 * ends.span)} points"
     return points if ends.ratio is None else f"{points}, {words.times(ends.ratio)}"

@@ -15,6 +15,10 @@ from evenface.render.document import SIMULATED, Tone
 from evenface.render.terminal import one_line
 
 OPENING_PARAGRAPHS = 4  # of a verdict: the method, the refusals, its gain and its cost
+_HOLDS_FACES = (
+    "Its file holds real people's embeddings. No built-in method here that needs neither faces nor group "
+    "labels is shown to do as well."
+)
 
 
 def summary(comparison: Comparison) -> list[str]:
@@ -43,11 +47,15 @@ def doubt_about(findings: Sequence[Finding]) -> str | None:
     """Says why no method can be recommended whatever its figures, if these findings give such a reason."""
     if at_chance(findings):
         return (
-            "No method is recommended: overall or in a group, the embeddings hardly tell people apart, so "
-            "these figures say nothing of the methods. Check that the rows follow the faces table."
+            "No method is recommended: the embeddings hardly tell people apart, either overall or in one "
+            "group, so these figures say nothing about the methods. Check that their rows are in the order "
+            "of the faces table."
         )
     if any(each.code == "fitted-people" and each.severity == "warning" for each in findings):
-        return "No method is recommended: they may have been fitted on the people they were tested on."
+        return (
+            "No method is recommended, because the methods may have been fitted on the people they were "
+            "tested on."
+        )
     return None
 
 
@@ -72,25 +80,30 @@ def reason(
     if verdict == "recommended":
         opening = f"Use {method.label}"
     else:
-        opening = f"No method is shown to help at little cost to all. The nearest is {method.label}"
+        opening = (
+            f"No method is shown both to help and to cost every group little. The nearest is {method.label}"
+        )
     privacy = _privacy(method, baseline)
     if not (method.evidence and method.evidence.hides):
         privacy += f" {_leak_reducers(methods)}"
     paragraphs = [
-        f"{opening}: {at} it makes {terms.false_matches} more even between groups. {_kind(method)} "
-        f"{_whose_faces(method, contenders, headline)}",
-        f"Refusals: {refusals.worst_and_gap(before, after)}",
+        f"{opening}: {at}, it makes {terms.false_matches} more even between groups. {_kind(method)} "
+        f"{_HOLDS_FACES if method.holds_faces else ''}",
+        f"Refusals of the right person: {refusals.worst_and_gap(before, after)}",
         f"Gain: {gain(before, after)}",
         f"Cost: {refusals.cost(method, before, after)} {refusals.who_pays(before, after)} "
         f"{refusals.side_effects(method)}",
+        "" if method.holds_faces else _passed_over(contenders, headline),
         *misses,
         privacy,
         *by_budget,
-        refusals.over_all_impostors(before, after, terms),
+        refusals.over_all_impostors(method, before, after, terms),
     ]
     if also := words.listing([other.label for other in best[1:]]):
-        same = "passes" if verdict == "recommended" else f"shows more even {terms.false_matches} with"
-        paragraphs.append(f"This test also {same} {also}. It does not show which is best.")
+        same = f"The same checks are passed by {also}"
+        if verdict != "recommended":
+            same = f"{words.capitalised(terms.false_matches)} are also shown to be more even with {also}"
+        paragraphs.append(f"{same}. This test does not show which method is best.")
     return _as_lines(paragraphs)
 
 
@@ -101,20 +114,15 @@ def _most_even(methods: Sequence[Outcome], headline: int, before: Performance) -
     if not gini:
         return ""
     label = min(gini, key=lambda label: 1 if (value := gini[label]) is None else value)
-    which = f"{label}, which came nearest" if len(methods) > 1 else label
-    return f"Refusals with {which}: {refusals.worst_and_gap(before, points[label])}"
+    which = f"{label}, which came nearest to being recommended" if len(methods) > 1 else label
+    return f"Refusals of the right person with {which}: {refusals.worst_and_gap(before, points[label])}"
 
 
-def _whose_faces(named: Outcome, methods: Sequence[Outcome], headline: int) -> str:
-    """Says that the named method's file holds real faces, or which methods were passed over for that."""
-    if named.holds_faces:
-        return (
-            "Its file holds real people's embeddings. No method of ours here is shown to do as well "
-            "with neither faces nor group labels."
-        )
+def _passed_over(methods: Sequence[Outcome], headline: int) -> str:
+    """Says which methods were not chosen because their files hold real faces."""
     return " ".join(
-        f"{each.label} is passed over: its file holds real people's embeddings, and {rival.label} does as "
-        "well without any."
+        f"{each.label} was not chosen, because its file holds real people's embeddings and {rival.label} "
+        "does as well without any."
         for each in methods
         if (rival := stand_in(each, methods, headline))
     )
@@ -140,7 +148,7 @@ def _why_none(before: Performance, at: str, terms: Terms) -> str:
     if not gap.beyond_chance:
         return (
             f"No method is recommended: {at}, this test is too small to tell whether the groups differ in "
-            f"{terms.false_matches}. That would take more people."
+            f"{terms.false_matches}. A test with more people is needed."
         )
     return (
         f"No method is recommended: {at}, {terms.false_matches} differ between groups, but these "
@@ -151,7 +159,10 @@ def _why_none(before: Performance, at: str, terms: Terms) -> str:
 def gain(before: Performance, after: Performance) -> str:
     """Gives the highest and the lowest FMR of any group without a method and with it, all in one format."""
     rates = [*_ends(before).values(), *_ends(after).values()]
-    return f"without it, {_extremes(before, rates)}. With it, {_extremes(after, rates)}. {_remaining(after)}"
+    return (
+        f"without it, {_extremes(before, rates, 'the share of impostors accepted')}. With it, "
+        f"{_extremes(after, rates, 'the share')}. {_remaining(after)}"
+    )
 
 
 def _ends(point: Performance) -> dict[str, Rate]:
@@ -160,7 +171,7 @@ def _ends(point: Performance) -> dict[str, Rate]:
     return {name: point.groups[name].fmr for name in (gap.worst, gap.best) if name is not None}
 
 
-def _extremes(point: Performance, beside: Sequence[Rate]) -> str:
+def _extremes(point: Performance, beside: Sequence[Rate], subject: str) -> str:
     """Tells the highest and the lowest FMR, in a format that suits all the rates `beside` them."""
     ends = _ends(point)
     if len(ends) < 2:
@@ -169,17 +180,16 @@ def _extremes(point: Performance, beside: Sequence[Rate]) -> str:
     if all(rate.errors for rate in beside):
         show = format_for(beside)
         most, least = (show(rate.value or 0) for rate in ends.values())
-        most += "" if show is words.one_in else " of"
     else:  # a rate of 0% would sound surer than its counts
         most, least = map(words.out_of, ends.values())
-    return f"{most} impostor attempts succeeded for {worst}, and {least} for {best}"
+    return f"{subject} ranges from {least} ({best}) to {most} ({worst})"
 
 
 def _remaining(after: Performance) -> str:
     """Says whether the groups' FMRs still differ."""
     if after.gaps["fmr"].beyond_chance:
-        return "A gap beyond chance remains."
-    return "What remains could be chance, which does not show that the groups are equal."
+        return "The groups still differ by more than chance."
+    return "The remaining gap could be chance, but the groups are not shown to be equal."
 
 
 def best_hiders(methods: Sequence[Outcome]) -> list[Outcome]:
@@ -203,61 +213,62 @@ def _what_a_budget_buys(method: Outcome, baseline: Outcome, headline: int, terms
     falls = {
         name: from_to(baseline.leaks[name].accuracy, leak.accuracy) for name, leak in method.leaks.items()
     }
-    leaks = words.listing([f"{name} {fall}" for name, fall in falls.items() if fall])
+    leaks = words.listing([f"{fall} for {name}" for name, fall in falls.items() if fall])
     effect = (
-        f"changes the best attacker's accuracy for {leaks}"
-        if leaks
-        else "has a leak that could not be measured"
+        f"takes the best attacker's accuracy {leaks}" if leaks else "has a leak that could not be measured"
     )
     sentences = [f"With --budget {method.budget:g}, {method.name} {effect}."]
     mean = from_to(before.group_mean_fnmr or before.overall.fnmr, after.group_mean_fnmr or after.overall.fnmr)
     if mean:
-        sentences.append(f"The groups' mean {terms.fnmr} goes {mean}.")
-    sentences += [refusals.who_pays(before, after), f"Refusals: {refusals.worst_and_gap(before, after)}"]
-    return " ".join([*sentences, refusals.over_all_impostors(before, after, terms)])
+        sentences.append(f"The mean {terms.fnmr} of the groups goes {mean}.")
+    sentences += [refusals.who_pays(before, after), words.sentence(refusals.worst_and_gap(before, after))]
+    return " ".join([*sentences, refusals.over_all_impostors(method, before, after, terms)])
 
 
 def _privacy(method: Outcome, baseline: Outcome) -> str:
     """Says what a method hides, if anything."""
     if method.adjusts_scores:
         return (
-            f"With {method.name}, stored embeddings reveal as much as before: it hides nothing. Deploy it "
-            "with evenface enroll and verify, or in Python with Debiaser.score_pairs."
+            f"{method.name} hides nothing: stored embeddings reveal as much as before. Deploy it with the "
+            "enroll and verify commands, or in Python with Debiaser.score_pairs."
         )
     falls = []
     for name in method.evidence.hides if method.evidence else ():
         if fall := from_to(baseline.leaks[name].accuracy, method.leaks[name].accuracy):
-            falls.append(f"{name} {fall} (chance is {chance(method.leaks[name])})")
+            falls.append(f"{fall} for {name} (guessing gets {chance(method.leaks[name])})")
     if not falls:
         return f"{method.label} is not shown to reduce what the embeddings reveal."
     return (
-        f"{method.label} reduces leakage to the attackers tried: the best one's accuracy falls for "
-        f"{words.listing(falls)}."
+        f"{method.label} reduces leakage, at least to the attackers tried. The best attacker's accuracy "
+        f"falls {words.listing(falls)}."
     )
 
 
 def _leak_reducers(methods: Sequence[Outcome]) -> str:
     """Names the methods that are shown to reduce some leak."""
     names = [method.label for method in methods if method.evidence and method.evidence.hides]
-    return f"Leakage to the attackers tried is reduced by {words.listing(names)}." if names else ""
+    return f"Leakage is reduced by {words.listing(names)}, at least to the attackers tried." if names else ""
 
 
 def protocol(comparison: Comparison) -> str:
     """Describes how the methods were tested."""
     terms, policy = comparison.terms, comparison.policy
     fitted = (
-        "Each method was fitted on the other folds"
+        "To test a fold, each method was fitted on the other folds"
         if comparison.fitted_on is None
         else f"Each method was fitted once, on {comparison.fitted_on}"
     )
     counted = f"The rates count {terms.pairs}, with {policy.in_words()}."
     if comparison.provenance.options.get("roles"):
-        counted += " Only references were scored against probes."
+        counted += " Only references (enrolled photos) were compared with probes (new photos)."
     return (
-        f"{words.plural(comparison.people, 'person', 'people')} were tested in {comparison.folds} folds. "
-        f"{fitted}, and its threshold was set on the other folds. {counted} A {terms.false_match} "
-        f"({terms.fmr}) accepts a stranger; a {terms.false_non_match} ({terms.fnmr}) refuses the right "
-        f"person; TPR is 100% less {terms.fnmr}. The range of a change is its paired 95% interval."
+        f"The {words.plural(comparison.people, 'person', 'people')} were split into {comparison.folds} "
+        f"parts, called folds, and each fold was tested in turn. {fitted}, and its threshold was set on the "
+        f"other folds. {counted} A {terms.false_match} accepts the wrong person, and its rate is "
+        f"{terms.fmr}. A {terms.false_non_match} refuses the right person, and its rate is {terms.fnmr}. "
+        f"The true positive rate (TPR) is 100% minus {terms.fnmr}. “Max/min” is the highest group's rate "
+        "divided by the lowest group's. The range given for a change is its 95% interval, from the same "
+        f"{terms.pairs} with and without the method."
     )
 
 
@@ -265,16 +276,18 @@ def limits(comparison: Comparison) -> list[str]:
     """Lists what cannot be concluded from this comparison."""
     terms = comparison.terms
     items = [
-        "The figures hold for people and photos like these. A method may do less on other data: test that "
-        "with --fit-on.",
-        "The intervals take each fit as given. Another seed, or other people to fit on, gives another fit.",
+        "The figures hold for people and photos like these. A method may help less on data unlike what it "
+        "was fitted on: test that with --fit-on.",
+        "The intervals do not allow for variation in the fitting. A method fitted with another seed, or on "
+        "other people, would come out differently.",
         f"Evening out {terms.false_matches} can widen the gap in {terms.false_non_matches}, and a small "
-        "group may pay more than the overall cost. Read the groups' rates too.",
+        "group's refusals may rise more than the overall rate does. Read each group's rates too.",
     ]
     if not comparison.policy.is_plain:
         items.append(
-            "Methods are fitted on single photos, so a --budget holds for pairs and not for this policy. "
-            "Drawn tries are separate photos: real retries share a sitting, and help less."
+            "Methods are fitted on single photos, so a --budget holds for pairs of photos, and not for "
+            "this policy. Each try here is a separate photo, drawn at random. Real retries come from one "
+            "sitting, and help less."
         )
     for target in comparison.targets:
         rate, support = (

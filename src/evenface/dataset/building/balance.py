@@ -28,13 +28,13 @@ def check_design(options: BuildOptions, subgroups: int) -> None:
     """Refuses sizes that give no pairs of some kind, or too many."""
     people, faces, folds = options.people_per_group, options.faces_per_person, fold_count(options)
     if people < 2 or faces < 2:
-        remedy = "Fewer people give no impostor pairs, and fewer faces no genuine ones."
+        remedy = "An impostor pair needs two people, and a genuine pair needs two faces."
         raise InputError("--people-per-group and --faces-per-person must be at least 2", remedy)
     most_folds = people // LEAST_IN_FOLD
     if not 1 <= folds <= most_folds:
         raise InputError(
-            f"{people} people a subgroup cannot fill {folds} folds",
-            f"A fold needs two of each subgroup to pair: give --folds from 1 to {most_folds}.",
+            f"{people} people in each subgroup are too few for {folds} folds",
+            f"Each fold needs two people of every subgroup: give --folds from 1 to {most_folds}.",
             code="bad-option",
             option="folds",
         )

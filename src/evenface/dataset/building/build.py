@@ -30,9 +30,12 @@ from evenface.render.result import Result, csv_text
 _TABLE_OPTIONS = ("group", "embeddings", "photos", "labelled_by", "encoding")
 _PROJECT_OPTIONS = ("reviewers", "unreviewed")
 _RULES = {
-    "people and faces": "drawn uniformly from the eligible; folds by person, even within each subgroup",
+    "people and faces": (
+        "drawn at random from those who are eligible; each person is in one fold, and each subgroup is "
+        "spread evenly over the folds"
+    ),
     "genuine pairs": "all",
-    "impostor pairs": "drawn without replacement inside a fold, half within subgroups and half across",
+    "impostor pairs": "drawn inside each fold with no repeats, half within subgroups and half across them",
 }
 
 
@@ -96,7 +99,7 @@ class BuildResult(Result, Dataset):
         lines = [
             f"{plural(len(self.subgroups), 'subgroup')} × {self.people_per_group:,} people × "
             f"{self.faces_per_person} faces = {self.faces:,} faces, in {plural(self.folds, 'fold')}.",
-            f"{self.genuine_pairs:,} genuine and {self.impostor_pairs:,} impostor pairs.",
+            f"The set has {self.genuine_pairs:,} genuine and {self.impostor_pairs:,} impostor pairs.",
         ]
         lines += [f"  {plural(count, 'face')} left out: {reason}" for reason, count in self.left_out.items()]
         return "\n".join(lines)

@@ -45,8 +45,8 @@ def _overview(dataset: Dataset) -> Table:
     """Sets the size of the set beside that of BFW."""
     numbers = (dataset.faces, dataset.people, len(dataset.subgroups), dataset.faces_per_person, dataset.folds)
     return Table(
-        "Size (the paper's Table II)",
-        ["Set", "Faces", "People", "Subgroups", "Faces a person", "Folds"],
+        "Size (Table II in Robinson et al., 2023)",
+        ["Set", "Faces", "People", "Subgroups", "Faces per person", "Folds"],
         [["This set", *map(words.count, numbers)], ["BFW, for comparison", "20,000", "800", "8", "25", "5"]],
     )
 
@@ -55,8 +55,12 @@ def _counts(dataset: Dataset) -> Table:
     """Tabulates the people, faces and pairs of each subgroup, and of all."""
     rows = [_counts_row(name, [counts]) for name, counts in dataset.subgroups.items()]
     rows.append(_counts_row("All", list(dataset.subgroups.values())))
-    note = "No pair crosses a fold. A pair across subgroups is counted under its first face's."
-    return table_of("Counts by subgroup (the paper's Table III)", rows, note)
+    note = (
+        "A genuine pair is two faces of one person. An impostor pair is two people, either within one "
+        "subgroup or across two. A pair across subgroups is counted under the subgroup of its first face. "
+        "Both people of a pair are always in the same fold."
+    )
+    return table_of("Counts by subgroup (Table III in Robinson et al., 2023)", rows, note)
 
 
 def _counts_row(name: str, parts: list[SubgroupCounts]) -> Record:
@@ -70,7 +74,7 @@ def _counts_row(name: str, parts: list[SubgroupCounts]) -> Record:
         "Genuine pairs": words.count(sum(part.genuine_pairs for part in parts)),
         "Impostors within": words.count(sum(part.impostor_pairs_within for part in parts)),
         "Impostors across": words.count(sum(part.impostor_pairs_across for part in parts)),
-        "People a fold": " to ".join(map(words.count, sorted({min(by_fold), max(by_fold)}))),
+        "People per fold": " to ".join(map(words.count, sorted({min(by_fold), max(by_fold)}))),
     }
 
 
@@ -78,7 +82,10 @@ def _mean_faces(mean_faces: Mapping[str, bytes]) -> Table:
     """Shows each subgroup's mean face."""
     rows: Rows = [[name, Cell("", photos=(photo,))] for name, photo in mean_faces.items()]
     return Table(
-        "Each subgroup's mean face (the paper's Fig. 5)", ["Subgroup", "Mean face"], rows, text_columns=2
+        "Each subgroup's mean face (Fig. 5 in Robinson et al., 2023)",
+        ["Subgroup", "Mean face"],
+        rows,
+        text_columns=2,
     )
 
 
@@ -95,9 +102,10 @@ def _skin_tones(dataset: Dataset) -> Figure | str:
     rows = [[name, *map(degrees, five)] for name, five, _ in boxes]
     return Figure(
         "Skin tones.",
-        "The individual typology angle of each face; lower is darker. Lighting moves it a great deal.",
+        "Skin tone is measured as the individual typology angle (ITA) of each face, and lower is darker. "
+        "Lighting changes it a great deal.",
         [box_chart("Skin tone by subgroup", boxes, "ITA, degrees", degrees)],
-        Table("ITA", ["Subgroup", "Least", "Lower quartile", "Median", "Upper quartile", "Most"], rows),
+        Table("ITA", ["Subgroup", "Lowest", "Lower quartile", "Median", "Upper quartile", "Highest"], rows),
     )
 
 
@@ -112,6 +120,9 @@ def _agreement(agreement: tuple[Agreement, ...]) -> Table:
         ]
         for each in agreement
     ]
-    note = "Cohen's kappa is 1 for full agreement, 0 for that of chance, and undefined if no answer varied."
+    note = (
+        "Cohen's kappa is 1 if two reviewers always agree, and 0 if they agree only as often as chance "
+        "would give. It is undefined if all their answers were the same."
+    )
     headers = ["Question", "Reviewers", "Agreed", "Kappa"]
     return Table("Agreement between reviewers", headers, rows, note, text_columns=2)

@@ -67,7 +67,7 @@ def project_pool(options: BuildOptions) -> Pool:
         remedy = "Run `evenface dataset review`, or give --unreviewed to build from model-labelled proposals."
         raise InputError("nobody has reviewed this project", remedy, file=folder, code="not-reviewed")
     if options.reviewers is not None and not 1 <= options.reviewers <= len(ballots):
-        raise InputError(f"--reviewers must be from 1 to the {len(ballots)} that the project has")
+        raise InputError(f"--reviewers must be from 1 to {len(ballots)}, the number that the project has")
     needed = options.reviewers or max(len(ballots), 1)
 
     pool = Pool(

@@ -151,7 +151,7 @@ def _read_shares(table: InputTable, columns: Sequence[str], most: float) -> Floa
     wrong = np.argwhere((shares < 0) | (shares > most))
     if len(wrong):
         row, column = wrong[0]
-        problem = f"{shares[row, column]:g} is not a share of a name's bearers"
+        problem = f"{shares[row, column]:g} is not a valid share of the people with a name"
         remedy = "If this is a total, remove the row."
         raise table.error(row, columns[column], problem, remedy, code="not-a-share")
     return shares

@@ -85,7 +85,7 @@ def posterior_of(attribute: Attribute, evidence: Evidence, seed: int) -> Posteri
         sources[person] = GIVEN
     if set(sources) == {NO_SOURCE}:
         remedy = "Give --labels, --fit-on, --classifier or --names, with a column or classifier for it."
-        problem = f"nothing says anyone's {attribute.name}"
+        problem = f"there is nothing to tell anyone's {attribute.name} from"
         raise InputError(problem, remedy, code="no-evidence", attribute=attribute.name)
     return Posterior(attribute, probabilities, sources, classifier_errors, findings)
 

@@ -39,8 +39,14 @@ from evenface.render.result import Result, frame_of
 from evenface.render.terminal import one_line
 
 _RULES = {
-    "labels": "a given label prevails; else the mean log-probability of the faces plus that of the names",
-    "flags": "cuts lie between this collection's own median impostor and genuine cosines",
+    "labels": (
+        "a label that was given is used as it is; otherwise the guess adds the mean log-probability from "
+        "the person's faces to that from their names"
+    ),
+    "flags": (
+        "the thresholds for flags lie between this collection's median impostor cosine and its median "
+        "genuine cosine"
+    ),
 }
 
 
@@ -112,10 +118,12 @@ class ProposeResult(Result):
         others = sum(photo.flag == "someone-else" for photo in self.flagged)
         return "\n".join(
             [
-                f"Of {len(self.people):,} people with {self.faces:,} faces, proposed for review:",
+                f"The input has {len(self.people):,} people and {self.faces:,} faces. People proposed for "
+                "review, by subgroup:",
                 *(f"  {one_line(name)}: {count:,}" for name, count in self.subgroups.items()),
-                f"Flagged: {others:,} photos as someone else, {len(self.flagged) - others:,} as "
-                f"near-duplicates, and {len(self.same_people):,} pairs of ids as one person.",
+                f"Flagged for the reviewers: {others:,} photos that may show someone else, "
+                f"{len(self.flagged) - others:,} near-duplicates, and {len(self.same_people):,} pairs of "
+                "ids that may be one person.",
             ]
         )
 

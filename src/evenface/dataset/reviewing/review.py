@@ -54,8 +54,8 @@ class ReviewResult(Result):
 
     def summary(self) -> str:
         lines = [
-            f"{QUESTIONS[each.question]} {each.reviewer} answered {each.answered:,} of {each.asked:,}, "
-            f"{each.rejected:,} with no."
+            f"{QUESTIONS[each.question]} {each.reviewer} answered {each.answered:,} of {each.asked:,}, and "
+            f"said no to {each.rejected:,}."
             for each in self.progress
         ]
         for each in self.agreement:
@@ -72,7 +72,10 @@ def dataset_review(options: ReviewOptions) -> ReviewResult:
     folder = Path(options.project).absolute()  # the working folder may change while the page is served
     reviewers = _named_reviewers(options)
     if options.status and reviewers:
-        raise InputError("--status appoints no reviewers", "Leave out --status, or the reviewers.")
+        raise InputError(
+            "--status only shows progress, and cannot set the reviewers",
+            "Leave out --status, or the reviewers.",
+        )
     with open_project(Path(options.project), "read") as connection:
         screens = plan_screens(read_project(connection))
         with_crops = has_crops(connection)

@@ -21,7 +21,9 @@ def probe_answer(probe: Probe) -> Answer:
     reasons = []
     if rising:
         named = words.listing(rising, 3)
-        reasons = [f"The leak of {named} is still rising with the people that the attacker learns from."]
+        reasons = [
+            f"Guesses of people's {named} are still improving as the attacker learns from more people."
+        ]
     label = [SIMULATED] if probe.provenance.simulated else []
     return Answer(
         [*label, *opening(probe)], table=partial(_table, probe), closing=[NO_PROOF], reasons=reasons

@@ -12,7 +12,7 @@ from evenface.render.exhibits import Exhibits, pick
 from evenface.render.heatmap import heatmap
 from evenface.render.plot import Plot
 
-GUESSES = "right guesses, groups weighted equally"
+GUESSES = "correct guesses, with groups weighted equally"
 _MOST_COLUMNS = 12  # in the table under a matrix
 _MOST_IN_MATRIX = 24  # groups whose names can be read on a page
 
@@ -75,15 +75,19 @@ def _attacks_table(exposure: Exposure) -> Table:
 def _attacks_figure(attribute: str, exposure: Exposure) -> Figure:
     """Puts the plot of the attacks with its table, and says how to read them."""
     caption = (
-        "Further right is a larger leak. An “averaged” attacker is given all of a person's embeddings "
-        "instead of one."
+        "The further right, the larger the leak. Each row is one kind of model: an MLP is a neural "
+        "network, and k-NN guesses from the most similar faces. An “averaged” attacker is given all of a "
+        "person's embeddings instead of one."
     )
     if any(attack.trained_on == "fitted" for attack in exposure.leak.attacks):
-        caption += " “Fitted people” means that it learned from the people the mitigation was fitted on"
-        caption += ", and “all people” from them and others."
+        caption += (
+            " “Fitted people” means that the attacker learned from the people whom the mitigation was "
+            "fitted on,"
+        )
+        caption += " and “all people” that it learned from others too."
     if any(attack.trained_on == "everyone" for attack in exposure.leak.attacks):
-        caption += " “Outside people” are those of --also, which stand for a thief's public data."
-    return Figure("Every attacker", caption, [_attacks_plot(attribute, exposure)], _attacks_table(exposure))
+        caption += " “Outside people” are those given with --also, who stand for a thief's public data."
+    return Figure("Every attacker.", caption, [_attacks_plot(attribute, exposure)], _attacks_table(exposure))
 
 
 def _curve_points(exposure: Exposure) -> dict[str, Estimate]:
@@ -94,7 +98,7 @@ def _curve_points(exposure: Exposure) -> dict[str, Estimate]:
 def _curve_plot(attribute: str, exposure: Exposure) -> Plot | None:
     """Plots the learning curve, if there is one."""
     rows = [Row(name, accuracy) for name, accuracy in _curve_points(exposure).items()]
-    title = f"Leak of {attribute}, by the attacker's people"
+    title = f"Leak of {attribute}, by the number of people to learn from"
     return _guesses_plot(title, rows, exposure.leak) if rows else None
 
 
@@ -103,12 +107,12 @@ def _curve_table(exposure: Exposure) -> Table | None:
     if (curve := exposure.learning_curve) is None:
         return None
     if curve.still_rising:
-        trend = "The leak is still rising, so an attacker with more people would read more."
+        trend = "Its accuracy is still rising, so an attacker with more people would do better."
     else:
-        trend = "No rise is seen at the end, which does not show that many more people would not help."
-    note = f"The best attacker tried ({attack_name(curve.attack)}), given fewer people to learn from. {trend}"
+        trend = "No rise is seen at the end, but many more people might still help it."
+    note = f"The best attacker tried ({attack_name(curve.attack)}) was trained again on fewer people. {trend}"
     rows = list(_curve_points(exposure).items())
-    return Table("Accuracy by the attacker's people", ["Learnt from", "Accuracy"], rows, note)
+    return Table("Accuracy by the number of people to learn from", ["Learned from", "Accuracy"], rows, note)
 
 
 def _stages(exposure: Exposure) -> dict[str, Confusion]:
@@ -146,14 +150,16 @@ def _confusion_block(attribute: str, exposure: Exposure) -> Block:
     groups, table = len(exposure.confusion.shares), _confusion_table(exposure)
     linear = exposure.confusion.attacker == "linear"
     attacker = "The linear attacker" if linear else "The attacker of Robinson et al. (2023)"
-    caption = f"{attacker}, given one face. probe-confusion.csv has every share of its guesses."
+    caption = (
+        f"{attacker} made these guesses, each from one face. All the figures are in probe-confusion.csv."
+    )
     if groups <= 2:
         return replace(table, note=caption)
     if groups > _MOST_IN_MATRIX:
         return caption
     return Figure(
-        "Which group is taken for which",
-        f"{caption} A dark diagonal means that it tells the groups apart.",
+        "Which group is taken for which.",
+        f"{caption} A dark diagonal means that the attacker tells the groups apart.",
         _confusion_plots(attribute, exposure),
         table if groups <= _MOST_COLUMNS else None,
     )
@@ -170,9 +176,11 @@ def _precision_and_recall(exposure: Exposure) -> Table:
         for item in stages.values()
     ]
     return Table(
-        "Precision, recall and F1 of the guesses (the paper's Table IV)",
+        "Precision, recall and F1 of the guesses (Table IV in Robinson et al., 2023)",
         ["Group", *(measure + stage for measure in measures for stage in stages)],
         list(zip([*names, Cell("Mean")], *columns, strict=True)),
-        f"These are one attacker's, and others may read more. Guessing gets {leak.chance:.3f}. "
-        "Groups are weighted as if equally large.",
+        "Precision is how often a guess of the group is right, recall is the share of the group that is "
+        "guessed correctly, and F1 combines the two. These figures are for one attacker, and others may do "
+        f"better. Guessing at random gets {leak.chance:.3f}. Groups are weighted as if they were equally "
+        "large.",
     )

@@ -22,9 +22,11 @@ def document(probe: Probe) -> Document:
     """Makes the page."""
     subject = probe.system + (f", with the mitigation {probe.mitigation}" if probe.mitigation else "")
     method = (
-        "An embedding is the list of numbers that a face recognition system stores for a face. Several "
-        "attackers learned to guess a person's group from it, and were tested on people they had never "
-        f"seen, in {probe.folds} folds."
+        "An embedding is the list of numbers that a face recognition system stores for a face. An attacker "
+        "is a model that learns to guess a person's group from their embedding, and the leak is how often "
+        "the best one is right. Several attackers were trained, and each was tested on people whom it had "
+        f"never seen. To do so, the people were split into {probe.folds} parts, called folds, and each fold "
+        "was tested in turn."
     )
     following = probe.next_command.blocks() if probe.next_command else []
     sections = [
@@ -58,7 +60,10 @@ def headline_table(probe: Probe) -> Table:
             row["Accuracy"] = _strongest(item.leak)
         else:
             row["Before"], row["After"] = _strongest(item.before), _strongest(item.leak)
-            row["Change, points"] = estimate_cell(item.change, words.points)
+            row["Change in points"] = estimate_cell(item.change, words.points)
         rows.append(row)
-    note = "Groups count equally. The 95% intervals allow for having picked the best attacker."
+    note = (
+        "Every group counts equally, whatever its size. “Chance” is the accuracy of guessing at random. "
+        "The 95% intervals allow for the best of several attackers having been picked."
+    )
     return table_of(LEAK_TITLE, rows, note)

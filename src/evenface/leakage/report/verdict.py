@@ -30,18 +30,20 @@ _TRAINED_ON = {
 }
 _FEW_PEOPLE = 30  # a rule of thumb: the page cautions that a smaller group's leak is probably understated
 
-LEAK_TITLE = "The least that can be read: the accuracy of the best attacker tried"
+LEAK_TITLE = "Accuracy of the best attacker tried (other attackers may do better)"
 NO_PROOF = (
-    "Each leak is the least that can be read, and a low one does not show that an attribute is gone: an "
-    "attacker with more people, more photos of a person or a better model may do better."
+    "The attackers' accuracy is the least that the embeddings reveal. A low accuracy does not show that an "
+    "attribute is gone: an attacker with more people to learn from, more photos of a person or a better "
+    "model may do better."
 )
-_NO_OUTSIDE_DATA = "a thief with a public labelled set may read much more. --also measures that."
 _NO_COST = (
-    "A probe does not measure how many more people a mitigation refuses, or who they are: compare does."
+    "A probe does not measure how many more people a mitigation refuses, or who they are. The compare "
+    "command does."
 )
 _AT_CHANCE = (
-    "Do not rely on this probe: overall or in a group, the embeddings hardly tell people apart. If their "
-    "rows do not follow the faces table, attackers learn from wrong labels, and a real leak goes unseen."
+    "Do not rely on this probe: the embeddings hardly tell people apart, either overall or in one group. "
+    "If their rows are not in the order of the faces table, the attackers learn from wrong labels and miss "
+    "a real leak."
 )
 
 
@@ -67,7 +69,8 @@ def without_outside_data(leaks: Mapping[str, Leak]) -> str:
         return ""
     which = "" if len(lacking) == len(leaks) else f" for {words.listing(lacking, 3)}"
     return (
-        f"The attackers had no outside data{which}, so this is the least that can be read: {_NO_OUTSIDE_DATA}"
+        f"The attackers had no outside data{which}, so the leak measured is a minimum. A thief with a "
+        "public set of labelled faces may be right much more often: measure that with probe --also."
     )
 
 
@@ -107,16 +110,19 @@ def _advice(probe: Probe) -> str:
     """Says what the embeddings reveal, and whether to deploy the mitigation if one was probed."""
     leaking = [name for name, each in probe.attributes.items() if each.leak.above_chance]
     names = words.listing(leaking or list(probe.attributes))
-    state = f"reveal {names}" if leaking else f"were not shown to reveal {names}, nor to hide it"
+    state = _reveal(names, bool(leaking))
     codes = {item.code for item in probe.findings if item.severity == "warning"}
     # Only a result that release 0.1.0 saved can have been tested on fitted people.
     if probe.mitigation is None and "fitted-people" in codes:
         return (
-            "These embeddings were mapped by a mitigation that may have been fitted on these people, "
-            f"so this cannot judge it. They {state}."
+            "These embeddings were changed by a mitigation that may have been fitted on these people, so "
+            f"this probe cannot judge it. The embeddings {state}."
         )
     if probe.mitigation is None:
-        return f"The embeddings {state}. Protect them as you would those labels. No mitigation was tested."
+        return (
+            f"The embeddings {state}. Protect them as carefully as you would protect those labels. No "
+            "mitigation was tested."
+        )
     if "embeddings-unchanged" in codes:
         return (
             f"Do not deploy {probe.mitigation} for privacy: it changes scores, not embeddings, and hides "
@@ -124,32 +130,42 @@ def _advice(probe: Probe) -> str:
         )
     if "fitted-people" in codes and not _is_paired(probe):
         return (
-            f"This cannot judge {probe.mitigation}, which was fitted on these people. "
-            f"Without it, the embeddings {state}."
+            f"This probe cannot judge {probe.mitigation}, which was fitted on these people. Without it, the "
+            f"embeddings {state}."
         )
-    after = f"After it, the embeddings {'still ' if leaking else ''}{state}."
+    after = f"With {probe.mitigation}, the embeddings {'still ' if leaking else ''}{state}."
     if codes & {"fitted-people", "fitted-people-unknown"}:
-        return f"This cannot judge {probe.mitigation}, which may have been fitted on these people. {after}"
+        return (
+            f"This probe cannot judge {probe.mitigation}, which may have been fitted on these people. {after}"
+        )
     if not _is_paired(probe):
         return (
-            f"With {probe.mitigation}, the gallery's embeddings {state}. It has no originals to compare with."
+            f"With {probe.mitigation}, the gallery's embeddings {state}. The gallery has no original "
+            "embeddings to compare them with."
         )
     falls, rises = [], []
     for name, each in probe.attributes.items():
         if each.before is None or each.change is None:
             continue
         if surely_falls(each.change) and (fall := from_to(each.before.accuracy, each.leak.accuracy)):
-            falls.append(f"{name} {fall}")
+            falls.append(f"{fall} for {name}")
         if surely_rises(each.change):
             rises.append(name)
-    worse = f" It increases the leak of {words.listing(rises)}." if rises else ""
+    worse = f" It makes {words.listing(rises)} easier to guess." if rises else ""
     if not falls:
         probed = words.listing(list(probe.attributes), 3)
         return f"Do not deploy {probe.mitigation} to hide {probed}: it is not shown to do so.{worse} {after}"
     return (
-        f"Deploying {probe.mitigation} reduces leakage to the attackers tried: the best one's accuracy falls "
-        f"for {words.listing(falls, 3)}.{worse} {after}"
+        f"{probe.mitigation} reduces leakage, at least to the attackers tried. The best attacker's accuracy "
+        f"falls {words.listing(falls, 3)}.{worse} {after}"
     )
+
+
+def _reveal(attributes: str, shown: bool) -> str:
+    """Completes a sentence that starts with "The embeddings"."""
+    if shown:
+        return f"reveal people's {attributes}"
+    return f"were not shown either to reveal or to hide people's {attributes}"
 
 
 def _is_paired(probe: Probe) -> bool:
@@ -164,6 +180,12 @@ def from_to(before: Estimate | None, after: Estimate | None, show: words.Format 
     return f"from {show(before.value)} to {show(after.value)}"
 
 
+def _of_the_time(share: Estimate) -> str:
+    """Writes "91.00% of the time (95% interval 81.65% to 96.56%)"."""
+    interval = words.interval(share)
+    return f"{words.value(share)} of the time" + (f" (95% interval {interval})" if interval else "")
+
+
 def _most_exposed(probe: Probe) -> str:
     """Names the group that is guessed with the highest precision.
 
@@ -174,10 +196,10 @@ def _most_exposed(probe: Probe) -> str:
     if not finest.leak.above_chance or not any(known.values()):
         return ""
     group = max(known, key=known.__getitem__)
-    right = words.with_interval(finest.confusion.groups[group].precision)
+    precision = finest.confusion.groups[group].precision
     return (
-        f"As measured, the group most exposed is {group}. When one of the attackers names that group, it is "
-        f"right {right} of the time, with all groups weighted equally."
+        f"As measured, the most exposed group is {group}. When one of the attackers guesses that group, it "
+        f"is right {_of_the_time(precision)}, with all groups weighted equally."
     )
 
 
@@ -205,31 +227,31 @@ def _excess(leak: Leak) -> float:
 def _paragraph(attribute: str, exposure: Exposure, mitigation: str | None, seen: bool) -> str:
     """Describes one leak. `seen` says that the mitigation may have been fitted on the people tested."""
     leak, before, change = exposure.leak, exposure.before, exposure.change
-    subject = "The embeddings" if before is None else f"After {mitigation}, the embeddings"
-    if leak.above_chance:
-        claim = f"{subject} {'still ' if before else ''}reveal {attribute}"
-    else:
-        claim = f"{subject} were not shown to reveal {attribute}, nor to hide it"
+    subject = "The embeddings" if before is None else f"With {mitigation}, the embeddings"
+    still = "still " if before and leak.above_chance else ""
+    claim = f"{subject} {still}{_reveal(attribute, leak.above_chance)}"
     if leak.accuracy.value is None:
         return f"{claim}: no attacker's accuracy could be measured."
-    who = "a thief can be right at least" if leak.above_chance else "the attackers tried are right at best"
-    text = f"{claim}: {who} {words.percent(leak.accuracy.value)} of the time"
-    if interval := words.interval(leak.accuracy):
-        text += f" (95% interval {interval})"
-    text += f", where guessing gets {chance(leak)}."
+    who = (
+        "a thief can guess correctly at least"
+        if leak.above_chance
+        else ("the best attacker tried guesses correctly")
+    )
+    text = f"{claim}: {who} {_of_the_time(leak.accuracy)}. Guessing at random gets {chance(leak)}."
     if before is None or change is None or before.accuracy.value is None:
         return text + _rising(exposure.learning_curve)
     if seen:
-        effect = "on people that the mitigation may have been fitted on, the change shows nothing"
+        effect = "The change shows nothing, because the mitigation may have been fitted on these people"
     elif surely_falls(change):
-        effect = "the mitigation reduces leakage to these attackers"
+        effect = "So the mitigation reduces leakage to these attackers"
     elif surely_rises(change):
-        effect = "the mitigation increases leakage"
+        effect = "So the mitigation increases leakage"
     else:
-        effect = "the change is within what chance could give"
-    return (
-        f"{text} Before, it was {words.value(before.accuracy)}: {effect}.{_rising(exposure.learning_curve)}"
+        effect = "The change could be due to chance"
+    without = (
+        f"Without the mitigation, the best attacker is right {words.value(before.accuracy)} of the time."
     )
+    return f"{text} {without} {effect}.{_rising(exposure.learning_curve)}"
 
 
 def _rising(curve: LearningCurve | None) -> str:
@@ -240,9 +262,9 @@ def _rising(curve: LearningCurve | None) -> str:
     if few.accuracy.value is None or many.accuracy.value is None:
         return ""
     return (
-        " The leak is still rising with the people that the attacker learns from "
-        f"({words.value(few.accuracy)} with {few.people:,}, {words.value(many.accuracy)} with "
-        f"{many.people:,}): one with more would read more."
+        " The attacker's accuracy is still rising as it learns from more people, from "
+        f"{words.value(few.accuracy)} with {few.people:,} people to {words.value(many.accuracy)} with "
+        f"{many.people:,}. An attacker with more people would do better."
     )
 
 
@@ -250,15 +272,15 @@ def limits(probe: Probe) -> list[str]:
     """Lists what cannot be concluded from this probe."""
     items = [
         NO_PROOF,
-        "Nothing here makes embeddings anonymous: they identify people by design, and whoever knows who "
-        "someone is can look up their group.",
+        "Nothing here makes embeddings anonymous. They are made to identify people, and anyone who learns "
+        "who a person is can look up that person's group.",
         "The figures hold for people and photos like these, and are only as good as the table's labels.",
     ]
     for name, exposure in probe.attributes.items():
         few = [f"{group} ({size})" for group, size in exposure.leak.people.items() if size < _FEW_PEOPLE]
         if few and not exposure.leak.had_outside_data:
             items.append(
-                f"For {name}, attackers had under {_FEW_PEOPLE} people to learn from in "
-                f"{words.listing(few)}, so the leak is probably understated."
+                f"For {name}, the leak is probably understated, because the attackers had fewer than "
+                f"{_FEW_PEOPLE} people to learn from in these groups: {words.listing(few)}."
             )
     return items + [finding.message for finding in probe.findings if finding.severity == "warning"]

@@ -11,14 +11,14 @@ const WORDING = {
   pair: {
     pass: "Pass 1 of 2: people",
     question: () => "Are the two rows different people?",
-    advice: "These ids look alike. A no keeps only one of the two.",
+    advice: "These two look alike. If you say no, only one of them is kept.",
     flag: "Flagged as alike",
   },
   face: {
     pass: "Pass 2 of 2: photos",
     question: (subject) => `Is each photo ${subject}?`,
-    advice: "The most typical photos are above; the least typical come first below. One no excludes a photo.",
-    flag: "Flagged as unlike",
+    advice: "Compare each with the typical photos above. The least typical come first. If you say no, it is left out.",
+    flag: "Flagged as different",
   },
 };
 const DONE = {
