@@ -31,8 +31,8 @@ def test_the_page_is_sound_in_order_and_names_nobody(browser, saved):
     text = check_page(browser, path)
     marks = [
         "by more than chance",
-        "Not met: “Highest group's false match rate over the lowest's: at most 1.5×”.",
-        "A gap that is not established",
+        "Not met: “Highest group's false match rate divided by the lowest group's: at most 1.5×”.",
+        "A gap that this test does not show",
         "Gate checks",
         "Paired differences",
         "SHA-256",

@@ -40,7 +40,7 @@ def test_shuffled_rows_pass_no_gate(rows):
     ]:
         rng.shuffle(part)
     found = checks(PEOPLE.vectors[order], faces=PEOPLE.faces, fmr=0.1, gate=["fmr_max_min<=900", "eer<=0.9"])
-    assert lacks_evidence(found, "hardly tells genuine from impostor")
+    assert lacks_evidence(found, "hardly tell genuine pairs from impostor")
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def test_a_release_is_told_at_the_threshold_that_decided(worse_only_where_deploy
     assert audit.summary().startswith("Do not release v2")
     terminal, *others = every_form(audit, capsys)
     assert "north 0 " in terminal and "Rise over the baseline at threshold 0.45" in terminal
-    assert "A score of 0.45 or more is a match. Given by the tester" in others[-1]
+    assert "A score of 0.45 or more is a match. It was given by the tester" in others[-1]
     for text in (terminal, *others):
         assert f"{words.points(failed.value)} points" in text
         assert f"{words.number(failed.low)} to {words.number(failed.high)}" not in text
@@ -133,7 +133,7 @@ def test_a_release_is_told_at_the_threshold_that_decided(worse_only_where_deploy
 def test_a_baseline_that_fails_a_rule_holds_back_a_system_that_meets_it():
     audit = audited(release("north", -0.2), SYSTEMS, baseline="v2", threshold=0.35, gate="group_fnmr<=0.2")
     assert {check.system for check in audit.gate.checks if check.outcome != "pass"} == {"v2"}
-    assert audit.summary().startswith("Do not release v1 on this audit, which did not pass because of v2")
+    assert audit.summary().startswith("Do not release v1 on this audit. The audit did not pass because of v2")
 
 
 def test_a_passed_gate_without_its_certificate_is_no_pass(capsys):

@@ -151,16 +151,16 @@ def test_it_has_each_groups_three_rates_the_threshold_and_the_hashes(tmp_path):
 @pytest.mark.parametrize(
     ("options", "origin"),
     [
-        ({"threshold": 0.3}, "Given by the tester"),
-        ({"threshold": 0.3, "gate": "nist-800-63b"}, "Given by the tester"),
-        ({"fmr": 0.05}, "Fitted to a target on these same people"),
-        ({}, "Fitted to a target on these same people"),
-        ({"certify": 0.3, "threshold": 0.3}, "Certified on these same people"),
-        ({"gate": "nist-800-63b"}, "Chosen on these same people by the preset nist-800-63b"),
+        ({"threshold": 0.3}, "given by the tester"),
+        ({"threshold": 0.3, "gate": "nist-800-63b"}, "given by the tester"),
+        ({"fmr": 0.05}, "set on these same people"),
+        ({}, "set on these same people"),
+        ({"certify": 0.3, "threshold": 0.3}, "certified on these same people"),
+        ({"gate": "nist-800-63b"}, "chosen on these same people by the preset nist-800-63b"),
     ],
 )
 def test_it_says_where_the_threshold_came_from(options, origin):
-    assert f"is a match. {origin}" in text_of(statement_html(audited(TABLE, **options), ""))
+    assert f"is a match. It was {origin}" in text_of(statement_html(audited(TABLE, **options), ""))
 
 
 @pytest.mark.parametrize("method", ["group-threshold", "leace"])
@@ -177,7 +177,7 @@ def test_it_names_the_mitigations_method_and_whether_groups_share_a_threshold(me
         text = text_of(statement_html(audit, ""))
         assert f"by the method {method}" in text
         assert ("Each group has its own threshold" in text) == (method == "group-threshold")
-        assert ("The same for every group" in text) == (method == "leace")
+        assert ("the same for every group" in text) == (method == "leace")
 
 
 def test_a_rule_has_an_outcome_for_each_system():
@@ -241,7 +241,7 @@ def test_it_names_no_person_and_claims_nothing(tmp_path):
     assert not re.search(r"Name\dx", (tmp_path / "statement.html").read_text("utf-8"))
     assert "left out" in text
     assert re.findall(r"conform\w*|compli\w*|certif\w*", text) == ["certificate", "conformance"]
-    assert "claims conformance with no standard" in text
+    assert "does not claim conformance with any standard" in text
 
 
 def test_a_caution_keeps_a_name_with_full_stops_and_loses_its_advice(tmp_path):

@@ -60,7 +60,7 @@ def test_the_claim_is_about_the_surest_gap_not_a_tiny_group():
     assert answer.endswith("accepted the wrong person more often for high than for low.")
     claim, rest = figures.split(". ", 1)
     assert claim.endswith("about 1 in 20 impostor attempts succeeds for high, and about 1 in 1,000 for low")
-    assert rest.startswith("The rate seen for tiny (25.00%, 1 of 4) is higher still, but too uncertain")
+    assert rest.startswith("The rate seen for tiny (25.00%, 1 of 4) is even higher, but it is too uncertain")
 
 
 def test_the_highest_rate_is_the_one_named_wherever_it_is_sure_too():
@@ -98,7 +98,7 @@ def test_a_gap_at_another_operating_point_leads():
     strict = replace(loose, target_fmr=0.001, gaps=loose.gaps | {"fmr": replace(gap, beyond_chance=False)})
     text = verdict(replace(audit, systems=(replace(audit.systems[0], operating_points=(strict, loose)),)))
     answer, figures, *_ = text.splitlines()
-    assert f"{CLAIM}, but not at the main threshold" in answer and answer.endswith("most often for high.")
+    assert f"{CLAIM}, though not at the main threshold" in answer and answer.endswith("most often for high.")
     assert figures.startswith("With the threshold set to let 5% of impostors through, false matches")
     assert figures.endswith("let 0.1% of impostors through, the test does not show this gap.")
 

@@ -88,7 +88,7 @@ def test_a_page_has_no_folders_of_this_machine_and_data_in_memory_is_a_blank(tmp
     assert str(tmp_path) in step.written().command
     vectors, faces = population(0, 40)
     summary = evenface.compare(vectors, table(faces), group="tone", method="cohort", fmr=0.1).summary()
-    assert "capitals):\nevenface fit EMBEDDINGS --faces FACES --group tone --method cohort" in summary
+    assert "your own):\nevenface fit EMBEDDINGS --faces FACES --group tone --method cohort" in summary
 
 
 @pytest.mark.slow

@@ -96,7 +96,10 @@ def test_an_audit_leads_to_a_goal_and_to_the_audit_that_proves_it(cli, folder):
     }
     assert result.goal.policy > 0
     assert "Bees" in done.stdout
-    run_suggested(cli, done, folder)
+    suggested = shlex.split(done.stdout.splitlines()[-1])[1:]
+    assert not {"x.npy", "faces.csv"} & set(suggested)  # the people who chose the policy cannot prove it
+    own = {"OTHER-PEOPLE.npy": "x.npy", "FACES": "faces.csv"}  # only to show that it is the same audit
+    cli(*(own.get(word, word) for word in suggested), cwd=folder)
     proof = evenface.load(folder / "proof")
     assert (proof.gate.outcome, proof.by_group) == ("pass", chosen.groups)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import evenface
-from evenface.api.carrying import blank, carried, loses_nothing, under
+from evenface.api.carrying import blanks, carried, for_other_people, loses_nothing, under
 from evenface.core.terms import terms_for
 from evenface.options.auditing import (
     COUNTING,
@@ -17,7 +17,6 @@ from evenface.options.auditing import (
 )
 from evenface.options.diagnosis import DiagnoseOptions
 from evenface.options.mitigation import USUAL_FMR, CompareOptions
-from evenface.options.types import several
 from evenface.render.commands import Blank, Step
 
 _USUAL_RISE = 0.01  # one percentage point, for the user to change
@@ -127,7 +126,7 @@ def _diagnose(audit: "evenface.AuditResult", options: AuditOptions) -> Step | No
     else:
         return None
     flags = carried(options, DiagnoseOptions, (*_QUESTION, "names", "photos")) | at | {"out": "why"}
-    return Step("see what goes with the refusals, and what would help", "diagnose", options.inputs, flags)
+    return Step("see what the refusals are linked to, and what would help", "diagnose", options.inputs, flags)
 
 
 def _compare(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
@@ -203,16 +202,8 @@ def after_plan(plan: "evenface.PlanResult", options: PlanOptions, out: Path | No
         purpose = purpose if out else f"run this again with -o plan, {purpose}"
         return Step(purpose, "audit", (Path(out or "plan", LIST_FILE),), flags | question)
     has_pilot = bool(options.inputs or options.genuine)
-    if has_pilot:  # the test has other people, and so other files, but the same mitigation
-        files = [name for name in flags if options.declared()[name].kind.is_file and name != "mitigation"]
-        flags |= {name: _blanks(blank(name), flags[name]) for name in files}
+    if has_pilot:
+        flags = for_other_people(flags, options)
     embedded = _is_of_embeddings(plan) or (options.faces is not None and not has_pilot)
-    inputs = _blanks("TEST", options.inputs if has_pilot else "one", ".npy" if embedded else ".csv")
+    inputs = blanks("TEST", options.inputs if has_pilot else "one", ".npy" if embedded else ".csv")
     return Step("audit the test", "audit", inputs, flags | question)
-
-
-def _blanks(word: str, sources: object, suffix: str = "") -> tuple[Blank, ...]:
-    """Makes a word in capitals for each of the sources, numbered if there are several."""
-    count = len(several(sources))
-    numbers = [""] if count == 1 else [f"-{number + 1}" for number in range(count)]
-    return tuple(Blank(f"{word}{number}{suffix}") for number in numbers)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import evenface
-from evenface.api.carrying import as_file, carried
+from evenface.api.carrying import as_file, blanks, carried, for_other_people
 from evenface.options.auditing import AuditOptions
 from evenface.options.diagnosis import DiagnoseOptions
 from evenface.render.commands import Blank, Step
@@ -20,10 +20,7 @@ def after_diagnosis(
 
     inputs, goal = tuple(as_file(each, "input") for each in options.inputs), diagnosis.goal
     if goal is not None and goal.policy is not None:
-        chosen, purpose = (
-            diagnosis.policies[goal.policy],
-            "prove it, with other people's files in place of these",
-        )
+        chosen = diagnosis.policies[goal.policy]
     elif diagnosis.source == "scores":
         return Step(
             "embed the photos, so that policies can be tried",
@@ -32,7 +29,7 @@ def after_diagnosis(
             {"out": "embedded"},
         )
     elif goal is not None:
-        chosen, purpose = fewest_refusals(diagnosis), "see what the nearest policy lacks"
+        chosen = fewest_refusals(diagnosis)
     elif len(diagnosis.policies) > 1 and (most := highest(diagnosis.policies[0], "fnmr")[1].value):
         flags = carried(options, DiagnoseOptions) | {"goal": float(f"{_FIRST_GOAL * most:.1g}"), "out": out}
         return Step("find the cheapest policy that meets a goal such as this", "diagnose", inputs, flags)
@@ -44,4 +41,10 @@ def after_diagnosis(
     else:
         assert chosen.enrolled and diagnosis.false_accept_rate
         audit = options.audit_of_policy(chosen.enrolled, chosen.tries, diagnosis.false_accept_rate)
-    return Step(purpose, "audit", inputs, carried(audit, AuditOptions) | {"gate": goal.rule, "out": "proof"})
+    flags, question = carried(audit, AuditOptions), {"gate": goal.rule, "out": "proof"}
+    if goal.policy is None:
+        return Step("see what the nearest policy lacks", "audit", inputs, flags | question)
+    # The people who chose a policy would flatter it, so the command cannot be pasted with their files.
+    others = blanks("OTHER-PEOPLE", inputs, ".npy" if diagnosis.source == "embeddings" else ".csv")
+    purpose = "prove it on other people, who were not in this diagnosis"
+    return Step(purpose, "audit", others, for_other_people(flags, audit) | question)

@@ -24,6 +24,19 @@ def blank(name: str) -> Blank:
     return Blank(name.upper().replace("_", "-"))
 
 
+def blanks(word: str, sources: object, suffix: str = "") -> tuple[Blank, ...]:
+    """Makes a word in capitals for each of the sources, numbered if there are several."""
+    count = len(several(sources))
+    numbers = [""] if count == 1 else [f"-{number + 1}" for number in range(count)]
+    return tuple(Blank(f"{word}{number}{suffix}") for number in numbers)
+
+
+def for_other_people(flags: dict[str, Any], options: Options) -> dict[str, Any]:
+    """Puts words in capitals for the flags' files, which other people need anew. A mitigation stays."""
+    files = [name for name in flags if options.declared()[name].kind.is_file and name != "mitigation"]
+    return flags | {name: blanks(blank(name), flags[name]) for name in files}
+
+
 def carried(options: Options, among: type[Options], without: Collection[str] = ()) -> dict[str, Any]:
     """Gives the flags that the user set and that `among` has too."""
     declared = options.declared()

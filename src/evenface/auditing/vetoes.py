@@ -26,7 +26,7 @@ _CHANCE_EER = 0.43  # where normal scores have the AUC that counts as near chanc
 # Normal scores with the AUC that counts as near chance have means this many standard deviations apart.
 _CHANCE_DISTANCE = float(np.sqrt(2) * special.ndtri(NEAR_CHANCE_AUC))
 _TIED_MATCHES = 10  # as many as an audit lists
-_AT_CHANCE = "the system hardly tells genuine from impostor pairs"
+_AT_CHANCE = "the system can hardly tell genuine pairs from impostor pairs"
 # Warnings on the input, after which no figure can be trusted.
 _DOUBTS = ("label-is-decision", "scores-are-labels", "fitted-people")
 

@@ -4,8 +4,11 @@ from evenface.core.terms import terms_for
 from evenface.core.words import listing, plural
 from evenface.findings.wording import Text, finding
 
-NOT_TRIALS = "They are not trials in the rates, unless an audit is given --unscored non-match."
-_WITHOUT_GROUP = "The reported rates leave their pairs out, but for the overall ones under --impostors all."
+NOT_TRIALS = "The rates leave them out, unless an audit is given --unscored non-match."
+_WITHOUT_GROUP = (
+    "The reported rates leave their pairs out, except that the overall rates include them under --impostors "
+    "all."
+)
 
 
 def _people(count: int) -> str:
@@ -27,10 +30,10 @@ def input_lacks_impostor_pairs(*, transactions: bool = False) -> Text:
 @finding("no-identities", "warning")
 def input_names_no_people(*, transactions: bool = False) -> Text:
     return Text(
-        f"The input names no people, so the intervals take {terms_for(transactions).pairs} as independent, "
-        "and are too narrow if people recur.",
-        "Gates allow for that cautiously, unless --independent-pairs is given. "
-        "Add the columns person1 and person2.",
+        f"The input names no people, so the intervals treat {terms_for(transactions).pairs} as independent. "
+        "They are too narrow if the same people appear more than once.",
+        "Gates widen their bounds to allow for that, unless --independent-pairs is given. Add the columns "
+        "person1 and person2.",
     )
 
 
@@ -65,17 +68,17 @@ def one_person_dominates(
     shares = [] if overall is None else [f"{overall:.0%} of all genuine pairs"]
     shares += [f"{share:.0%} of the genuine pairs in {group}" for group, share in groups.items()]
     return Text(
-        f"A single person gives {listing(shares)}, so {terms_for(transactions).fnmr} there says much about "
-        "that one person.",
-        "--max-faces N caps each person's faces.",
+        f"A single person gives {listing(shares)}, so {terms_for(transactions).fnmr} there depends heavily "
+        "on that one person.",
+        "--max-faces N keeps at most N faces of each person.",
     )
 
 
 @finding("folds-share-people", "warning")
 def people_in_several_folds(*, people: int, total: int) -> Text:
     return Text(
-        f"The folds share {people:,} of {_people(total)}, so a threshold set on the other folds has seen "
-        "them, and figures over folds may be too good."
+        f"More than one fold has {people:,} of {_people(total)}. A threshold set on some folds is then "
+        "tested on people it has seen, so figures over folds may look too good."
     )
 
 
@@ -109,12 +112,12 @@ def faces_past_max_faces(*, max_faces: int, faces: int, people: int, pairs: int 
 
 # Each kind of repeat is a warning where it was kept, and a note where --drop-repeats left it out.
 _SELF_PAIR = "of a photo with itself"
-_REPEATED = "listed before"
-_MIRRORED = "listed before with the faces swapped"
+_REPEATED = "already listed"
+_MIRRORED = "already listed with the faces swapped"
 
 
 def _kept(what: str) -> Text:
-    return Text(f"Kept: {what}.", "--drop-repeats leaves such repeats out.")
+    return Text(f"Kept in the data: {what}.", "--drop-repeats leaves such repeats out.")
 
 
 def _dropped(what: str) -> Text:
@@ -127,7 +130,7 @@ def _pairs(count: int, kind: str, first_row: int | None) -> str:
 
 
 def _faces(count: int) -> str:
-    return f"{plural(count, 'face')} listed before, which would pair a photo with itself"
+    return f"{plural(count, 'face')} already listed, which would pair a photo with itself"
 
 
 @finding("self-pairs", "warning")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenface.core.words import listing, plural
+from evenface.core.words import exact_percent, listing, plural
 from evenface.findings.wording import Text, finding
 
 
@@ -20,12 +20,14 @@ def too_few_pairs_for_targets(
 ) -> Text:
     """`groups` is empty, and `smallest_group` None, where the input names no groups."""
     more = (
-        "faces of the same people may do" if all_pairs else "pairs of the same people may do, often for free"
+        "faces of the same people may be enough"
+        if all_pairs
+        else "pairs of the same people may be enough, often at no cost"
     )
     return Text(
-        f"Fewer than {fewest_errors} false matches are expected at FMR {strictest_fmr:g} in "
-        f"{listing(groups) or 'the input'}. With {plural(impostor_pairs, 'impostor pair')}, "
-        f"{smallest_group or 'the input'} cannot support FMR {unsupported_fmr:g} or below; that takes "
-        f"{impostor_pairs_needed:,} or more.",
-        f"More {more}: ask `evenface plan`.",
+        f"Fewer than {fewest_errors} false matches are expected at FMR {exact_percent(strictest_fmr)} in "
+        f"{listing(groups) or 'the input'}. With {plural(impostor_pairs, 'impostor pair')} in "
+        f"{smallest_group or 'the input'}, an FMR of {exact_percent(unsupported_fmr)} or below cannot be "
+        f"measured; that takes {impostor_pairs_needed:,} or more.",
+        f"More {more}: see `evenface plan`.",
     )

@@ -82,16 +82,18 @@ _WORDINGS: dict[str, Callable[..., str]] = {
     "rows-against-columns": lambda: "each row against each column",
     "matrix-rows": lambda faces, file, row: f"its rows are {faces:,} faces of {file}, from row {row:,}",
     "triangular-matrix": lambda: "a triangular matrix",
-    "asymmetric-matrix": lambda: "a square matrix whose pairs differ by order, so both count",
+    "asymmetric-matrix": lambda: "a square matrix that is not symmetric, so both orders of a pair count",
     "symmetric-matrix": lambda: "a symmetric matrix",
     # Embeddings.
     "vectors": lambda count, dimension, dtype: f"{count:,} × {dimension} {dtype}",
     "mitigated": lambda method: f"mapped by a {method} mitigation",
     "vector-column": lambda column: f"vectors in column {column!r}",
     "vector-bytes": lambda kind: f"stored as {kind} bytes",
-    "column-a-dimension": lambda first, last: f"one column a dimension, {first} to {last}",
-    "column-a-face": lambda array: f"{array!r} has one column a face",
-    "templates": lambda count: f"{count:,} templates: mean within a medium, sum over media, normalised",
+    "column-a-dimension": lambda first, last: f"one column for each dimension, {first} to {last}",
+    "column-a-face": lambda array: f"{array!r} has one column for each face",
+    "templates": lambda count: (
+        f"{count:,} templates, averaged within each photo or video, then summed and normalised"
+    ),
     # Photos.
     "photo-folders": lambda grouped: f"folders of {'group/' if grouped else ''}person/photo",
     "photo-list": lambda: "a list of photos",

@@ -33,7 +33,7 @@ def several_faces_in_a_store(*, file: str, photos: int) -> Text:
     return Text(
         f"{file} has several faces for {photos:,} of its photos, and each was taken to be the folder's "
         "person.",
-        "Any bystander among them adds false non-matches: keep one face a photo.",
+        "Any bystander among them adds false non-matches: keep one face for each photo.",
     )
 
 
@@ -75,7 +75,7 @@ def where_value_in_no_row(*, file: str, rows: int, total: int, conditions: list[
 
 @finding("rows-left-out", "info")
 def pairs_left_out_by_roles(*, pairs: int, total: int) -> Text:
-    return Text(f"--roles left out {pairs:,} of {total:,} pairs: two references or two probes.")
+    return Text(f"--roles left out {pairs:,} of {total:,} pairs, which compare two references or two probes.")
 
 
 @finding("pairs-left-out", "info")
@@ -98,7 +98,8 @@ def listed_photos_not_embedded(*, file: str, photos: int, pairs: int, total: int
 @finding("matrix-lacks-faces", "warning")
 def matrix_lacks_faces(*, file: str, faces: int, total: int) -> Text:
     return Text(
-        f"{faces:,} of the {total:,} faces of {file} are on one side only, so pairs of them have no score.",
+        f"{faces:,} of the {total:,} faces of {file} are only among its rows or only among its columns, so "
+        "some of their pairs have no score.",
         "If it compares probes with references, say which is which with --roles COLUMN.",
     )
 
@@ -110,14 +111,17 @@ NOT_ATTACKS = "To count those rows as ordinary pairs, give --map attack= with no
 def rows_are_attacks(*, file: str, rows: int, total: int, columns: list[str]) -> Text:
     return Text(
         f"{rows:,} of the {total:,} rows of {file} are presentation attacks, going by "
-        f"{listing(columns, MOST_COLUMNS)}, and count as neither kind of pair.",
+        f"{listing(columns, MOST_COLUMNS)}, and count as neither genuine nor impostor pairs.",
         NOT_ATTACKS,
     )
 
 
 @finding("attack-rows", "info")
 def rows_marked_as_attacks(*, file: str, rows: int, total: int) -> Text:
-    return Text(f"{rows:,} of the {total:,} rows of {file} are attacks, and count as neither kind of pair.")
+    return Text(
+        f"{rows:,} of the {total:,} rows of {file} are attacks, and count as neither genuine nor impostor "
+        "pairs."
+    )
 
 
 @finding("scores-not-listed", "warning")
@@ -136,7 +140,7 @@ def faces_in_no_template(*, faces: int, total: int) -> Text:
 @finding("unused-columns", "info")
 def numbers_not_taken_for_scores(*, columns: list[str]) -> Text:
     return Text(
-        f"Not taken for scores: {listing(columns, MOST_COLUMNS)}.",
+        f"These columns were not read as scores: {listing(columns, MOST_COLUMNS)}.",
         "To audit any of them, name it with --score.",
     )
 
@@ -149,15 +153,18 @@ def columns_in_only_some_files(*, role: str) -> Text:
 def like_a_decision(column: str) -> Text:
     """Words a label that follows the scores exactly, for the finding below and for errors."""
     return Text(
-        f"{column!r} is just the score cut at a threshold, as a system's own decision is",
-        f"Name the truth with --map label=COLUMN; if this is it, with --map label={column}.",
+        f"{column!r} follows exactly from a threshold on the score, as a system's own decision would",
+        "Name the column of true labels with --map label=COLUMN. If this column is the true one, confirm it "
+        f"with --map label={column}.",
     )
 
 
 @finding("label-is-decision", "warning")
 def label_may_be_a_decision(*, column: str) -> Text:
     observed, advice = like_a_decision(column)
-    return Text(f"{observed}: scores crowd up to the cut from both sides, and there is no error.", advice)
+    return Text(
+        f"{observed}: scores lie close to that threshold on both sides, yet there is not one error.", advice
+    )
 
 
 # People and groups.
@@ -191,8 +198,8 @@ def group_spellings_merged(*, column: str, groups: dict[str, list[str]]) -> Text
 @finding("attempt-attribute", "info")
 def column_describes_attempts(*, column: str, people: int, total: int) -> Text:
     return Text(
-        f"{column!r} differs within {people:,} of {total:,} people, so it describes attempts: a pair has "
-        "its probe's value, whatever its reference's."
+        f"{column!r} has more than one value for {people:,} of {total:,} people, so it is taken to describe "
+        "an attempt and not a person. Each pair takes the value of its probe, not of its reference."
     )
 
 
@@ -207,7 +214,7 @@ def face_names_under_several_people(*, names: int) -> Text:
 def people_linked_by_genuine_pairs(*, people: int, templates: bool) -> Text:
     linked = "templates" if templates else "faces"
     return Text(
-        f"As no people are named, {linked} linked by genuine pairs were taken for one person: "
+        f"As no people are named, {linked} linked by genuine pairs were taken to be one person. That gives "
         f"{plural(people, 'person', 'people')}."
     )
 
@@ -218,12 +225,14 @@ def people_linked_by_genuine_pairs(*, people: int, templates: bool) -> Text:
 @finding("pair-count", "warning")
 def pair_count_differs_from_first_line(*, promised: int, pairs: int) -> Text:
     return Text(
-        f"The first line of the pairs file promises {promised:,} pairs, but {pairs:,} follow, so it gives "
-        "no folds.",
+        f"The first line of the pairs file promises {promised:,} pairs, but {pairs:,} follow, so the pairs "
+        "were not split into folds.",
         "The file may be cut short.",
     )
 
 
 @finding("pairs-by-order", "warning")
 def photo_numbers_taken_for_rows() -> Text:
-    return Text("The faces table has no column 'face', so a person's photo i was taken to be their i-th row.")
+    return Text(
+        "The faces table has no column 'face', so a person's photos were numbered in the order of their rows."
+    )

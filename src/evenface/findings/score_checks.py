@@ -9,7 +9,8 @@ from evenface.findings.wording import Text, finding
 _PLACEHOLDER_PEOPLE = 3
 EXAMPLE_ROWS = 3  # the most that a finding lists
 _ONE_ID_EACH = (
-    "Their pairs count as impostors, which raises an error rate or the threshold: give each person one id."
+    "Their pairs count as impostor pairs, which raises an error rate or the threshold: give each person one "
+    "id."
 )
 
 
@@ -22,12 +23,12 @@ def column_has_blank_scores(*, system: str, pairs: int, genuine: int, total: int
 
 @finding("constant-scores", "warning")
 def all_scores_equal(*, system: str) -> Text:
-    return Text(f"All scores of {system} are equal, so it tells nobody apart.")
+    return Text(f"All scores of {system} are equal, so it cannot tell people apart.")
 
 
 @finding("constant-scores", "warning")
 def all_embeddings_equal(*, system: str) -> Text:
-    return Text(f"All embeddings of {system} are the same, so it tells nobody apart.")
+    return Text(f"All embeddings of {system} are the same, so it cannot tell people apart.")
 
 
 def wrong_way(auc: float, distance: bool) -> Text:
@@ -50,14 +51,14 @@ def scores_may_be_reversed(*, system: str, auc: float, distance: bool) -> Text:
 def scores_reversed_above_a_floor(*, system: str, auc: float, distance: bool) -> Text:
     observed, advice = wrong_way(auc, distance)
     return Text(
-        f"{system} is blank mostly for impostor pairs, as below a service's floor. Among the scores that "
-        f"are left, {observed}.",
+        f"{system} is blank mostly for impostor pairs, as when a service returns no score below some "
+        f"minimum. Among the scores that are left, {observed}.",
         advice,
     )
 
 
 def _near_chance(system: str, where: str) -> str:
-    return f"{system} hardly tells genuine from impostor pairs {where}."
+    return f"{system} can hardly tell genuine pairs from impostor pairs {where}."
 
 
 def _within(groups: dict[str, float]) -> str:
@@ -66,8 +67,8 @@ def _within(groups: dict[str, float]) -> str:
 
 def _out_of_order(rows: str) -> str:
     return (
-        f"Most likely {rows} are not in the order of the faces table, as when one of the two was sorted; "
-        "or the ids there are not people's."
+        f"Most likely {rows} are not in the order of the faces table, as happens when one of the two is "
+        "sorted. Or the ids in that table may not identify people."
     )
 
 
@@ -111,7 +112,7 @@ def many_perfect_scores(
 ) -> Text:
     return Text(
         f"{system} gives {pairs:,} of {plural(total, 'genuine pair')} the perfect score {score:g}, and few "
-        "come close.",
+        "other pairs come close.",
         f"If those compare a photo with itself, {terms_for(transactions).fnmr} is too low: leave them out.",
     )
 
@@ -121,7 +122,7 @@ def failure_code(system: str, score: float, pairs: int, genuine: int, nearest: f
     return Text(
         f"{system} is {score:g} for {plural(pairs, 'pair')} ({genuine:,} genuine), and the nearest other "
         f"score is {nearest:g}.",
-        f"If that stands for a failed comparison, give --no-score={score:g}; if it is a real score, "
+        f"If that stands for a failed comparison, give --no-score={score:g}; if it is a real score, give "
         "--no-score=none.",
     )
 
@@ -144,11 +145,10 @@ def failure_code_counts_as_rejected(
 def scores_pile_up(*, system: str, scores: list[float], pairs: int, genuine: int) -> Text:
     shown = list(dict.fromkeys(f"{score:g}" for score in scores))  # some may differ only by rounding
     return Text(
-        f"{system} is exactly {listing(shown)} for {plural(pairs, 'pair')} "
-        f"({genuine:,} genuine), far more than have the scores nearby. A gate must also hold without those "
-        "scores.",
+        f"{system} is exactly {listing(shown)} for {plural(pairs, 'pair')} ({genuine:,} genuine), far more "
+        "often than any score nearby. A gate must also hold without those scores.",
         f"If that stands for a failed comparison, give --no-score={scores[0]:g}; if it is a real score, "
-        "--no-score=none.",
+        "give --no-score=none.",
     )
 
 
@@ -168,7 +168,7 @@ def one_vector_under_several_people(
     if most_people >= _PLACEHOLDER_PEOPLE:
         cause = (
             f"One vector stands for {most_people:,} people. If it marks a face that was not found, use a "
-            "row of NaN: as it is, such faces match each other and count as trials."
+            "row of NaN instead. Otherwise such faces match each other, and count in the rates."
         )
     return Text(
         f"In {system}, {plural(faces, 'face')} of {people:,} people have the very same embedding as someone "
@@ -221,6 +221,6 @@ def two_ids_by_scores(*, system: str, pairs: int, first_row: int | None) -> Text
 def groups_unrelated_to_embeddings(*, system: str) -> Text:
     return Text(
         f"In {system}, people of one group are no more alike than people of different groups.",
-        "That is expected after a mitigation, or of groups that do not show in a face. Otherwise the groups "
-        "may belong to other rows, which would hide any gap between them.",
+        "That is expected after a mitigation, or for groups that cannot be seen in a face. Otherwise the "
+        "group labels may be on the wrong rows, which would hide any gap between them.",
     )

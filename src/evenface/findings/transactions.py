@@ -19,7 +19,7 @@ def people_with_too_few_photos(
         f"{people:,} of {total:,} people have too few separate photos for this policy, and are not in the "
         f"false reject rates{f': {listing(by_group)}' if by_group else ''}.",
         "A gate counts them as always refused. Add photos of them, or declare with --enough-photos-only "
-        "that the test is of the others.",
+        "that the test covers only the other people.",
     )
 
 
@@ -29,7 +29,7 @@ def copies_left_out_of_transactions(*, faces: int) -> Text:
     return Text(
         f"Left out of the transactions: {plural(faces, 'face')} so like another of the same person as to be "
         "the same photo.",
-        "A copy is no second try, and adds nothing to a template.",
+        "A copy does not count as a second try, and adds nothing to a template.",
     )
 
 
@@ -52,8 +52,8 @@ def few_independent_errors(
     where = f"in {listing(groups)}" if groups else "overall"
     return Text(
         f"At threshold {threshold:.4g}, the {errors} of {system} {where} come from so few people and photos "
-        f"that they are worth fewer than {fewer_than} independent ones.",
-        "Read the intervals, not the counts.",
+        f"that they give less evidence than {fewer_than} independent errors would.",
+        "Rely on the intervals, not on the counts.",
     )
 
 
@@ -69,17 +69,17 @@ def rows_merged_into_transactions(*, rows: int, transactions: int, tries: int) -
 @finding("strangers-had-one-try", "warning")
 def strangers_had_one_try(*, tries: int) -> Text:
     return Text(
-        f"Owners had up to {tries} tries, but no stranger had more than one, so the false accept rate may be "
-        f"up to {tries} times what is shown.",
-        "Give strangers as many tries. Until then, no limit on false accepts can pass.",
+        f"Genuine users had up to {tries} tries, but no impostor had more than one, so the false accept "
+        f"rate may be up to {tries} times what is shown.",
+        "Give impostors as many tries. Until then, no limit on false accepts can pass.",
     )
 
 
 @finding("mixed-groups", "warning")
 def transactions_span_groups(*, transactions: int, total: int) -> Text:
     return Text(
-        f"In {transactions:,} of {plural(total, 'transaction')} the tries are of different groups, so those "
-        "transactions have none.",
+        f"In {transactions:,} of {plural(total, 'transaction')} the tries belong to different groups, so "
+        "those transactions have no group.",
         "A gate counts their errors against each group in turn.",
     )
 
@@ -91,9 +91,7 @@ def tries_without_a_score(
     """Counts the `failed` faces, or rows of a log, and the `transactions` that they leave with no score."""
     enrolling = ", or one photo fewer to enrol" if unit == "face" else ""
     return Text(
-        f"{system} has no score for {plural(failed, unit)}. Each is a try that fails{enrolling}, which "
+        f"{system} has no score for {plural(failed, unit)}. Each counts as a failed try{enrolling}. That "
         f"leaves {transactions:,} of {plural(total, 'transaction')} with no score at all.",
-        "Those are not trials in the rates, unless an audit is given --unscored non-match."
-        if transactions
-        else "",
+        "The rates leave those out, unless an audit is given --unscored non-match." if transactions else "",
     )

@@ -7,6 +7,7 @@ import numpy as np
 from evenface.core.estimates import Rate
 from evenface.metrics.error_rates import ErrorRates, Point
 from evenface.metrics.operating_point import NO_IMPOSTORS
+from evenface.metrics.results import is_sampled
 from evenface.scoring.impostors import SampleAcross
 from evenface.stats.clustered import ClusteredEstimator, Subsets
 from evenface.stats.intervals import ONLY_95, Dependence
@@ -60,7 +61,6 @@ class FmrMatrix:
         matrix: dict[str, dict[str, Rate]] = {name: {} for name in self._groups}
         for (row, column), rate in zip(self._places, group_pairs, strict=True):
             first, second = self._groups[row], self._groups[column]
-            is_sampled = first != second and first in sampled and second in sampled
-            cell = replace(rate, reason=ESTIMATED) if is_sampled else rate
+            cell = replace(rate, reason=ESTIMATED) if is_sampled(first, second, sampled) else rate
             matrix[first][second] = matrix[second][first] = cell
         return same_group, matrix

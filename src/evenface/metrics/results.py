@@ -290,6 +290,11 @@ class OperatingPoint:
     sampled_groups: tuple[str, ...] = ()
 
 
+def is_sampled(first: str, second: str, sampled_groups: tuple[str, ...]) -> bool:
+    """Whether the FMR between two groups is estimated from a sample. Inside one group it never is."""
+    return first != second and first in sampled_groups and second in sampled_groups
+
+
 @dataclass(frozen=True)
 class GroupAccuracy:
     """A column of the paper's Table III. Thresholds are means over folds, each set on the others."""

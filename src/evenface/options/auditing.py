@@ -44,7 +44,7 @@ def rename_option() -> Any:
     return option(
         (),
         "GROUP=WORDS",
-        'What pages and the terminal call a group, as in AF="Asian women". JSON keys stay.',
+        'What pages and the terminal call a group, as in AF="Asian women". The JSON is not changed.',
         python='A dict will do, such as `{"AF": "Asian women"}`.',
         heading=REPORT,
         recorded=False,
@@ -58,8 +58,8 @@ class CheckOptions(InputOptions):
     inputs: Inputs = option(
         (),
         "INPUT...",
-        "Tables of scored pairs, or embeddings with --faces. Several are several systems, and - is "
-        "standard input.",
+        "Tables of scored pairs, or embeddings with --faces. Each input is a separate system. Give - to "
+        "read standard input.",
         python="Each is a path, an array or a frame.",
         argument=True,
     )
@@ -79,7 +79,7 @@ class CountingOptions(PolicyOptions, CheckOptions):
     normalise: Switch = option(
         False,
         "",
-        "Scale embeddings to unit length before a distance.",
+        "Scale embeddings to unit length before measuring a distance.",
         flags=("--normalise", "--normalize"),
         heading=SCORES,
     )
@@ -105,8 +105,8 @@ class CountingOptions(PolicyOptions, CheckOptions):
     unscored: Annotated[Unscored, choice(get_args(Unscored))] | None = option(
         None,
         "apart|non-match",
-        "A pair with no score is no trial, or was rejected. By default the rates take it as no trial, and "
-        "a rule must hold both ways.",
+        "Leave a pair with no score out of the rates (apart), or count it as refused (non-match). By "
+        "default the rates leave it out, and a rule must hold both ways.",
         heading=COUNTING,
     )
 
@@ -118,13 +118,14 @@ class AuditOptions(CountingOptions):
     fmr: Shares = option(
         (),
         "X",
-        f"A target FMR. With no --fnmr, --threshold or --certify either: {DEFAULT_TARGETS_HELP}.",
+        "A target false match rate (FMR), as a fraction. Default, unless --fnmr, --threshold or --certify "
+        f"is given: {DEFAULT_TARGETS_HELP}.",
         heading=POINTS,
     )
     fnmr: Shares = option(
         (),
         "X",
-        "A target FNMR: find the strictest threshold that refuses at most this share.",
+        "A target false non-match rate (FNMR): find the strictest threshold that refuses at most this share.",
         heading=POINTS,
     )
     threshold: Thresholds = option(
@@ -143,31 +144,32 @@ class AuditOptions(CountingOptions):
     gate: Texts = option(
         (),
         "RULE",
-        "A rule that must be shown, such as 'fmr_max_min<=1.5' or nist-800-63a. If it is not, the command "
-        "exits 3.",
+        "A rule that the system must be shown to meet, such as 'fmr_max_min<=1.5' or nist-800-63a. If that "
+        "is not shown, the command exits 3.",
         python="Nothing is raised: read `result.gate`.",
         heading=GATE,
     )
     baseline: NameOrData | None = option(
         None,
         "NAME|audit.json|none",
-        "The system, or the saved audit, that the others are judged against, as by --gate "
-        "'group_fnmr_rise<=0.01'. With --mitigation, none is the same embeddings without it.",
+        "The system, or the saved audit, that the others are compared with, for a rule such as --gate "
+        "'group_fnmr_rise<=0.01'. With --mitigation, give none to compare with the same embeddings "
+        "unmitigated.",
         python="The result of an audit will do.",
         heading=GATE,
     )
     different_rows: Switch = option(
         False,
         "",
-        "Declare that the baseline is another test on purpose, such as last month's. Otherwise it must "
+        "Declare that the baseline is meant to be a different test, such as last month's. Otherwise it must "
         "select the same rows, and its genuine pairs that are missing here count as refused.",
         heading=GATE,
     )
     enough_photos_only: Switch = option(
         False,
         "",
-        "Declare that the test is of the people who have the photos for the policy. Otherwise a gate counts "
-        "the others as refused.",
+        "Declare that the test covers only the people who have enough photos for the policy. Otherwise a "
+        "gate counts the others as refused.",
         heading=POLICY,
     )
     draws: Annotated[int, count_from(1000)] | None = option(
@@ -176,21 +178,29 @@ class AuditOptions(CountingOptions):
     independent_pairs: Switch = option(
         False,
         "",
-        "Declare that no two pairs share a person, where the input names none. A gate is cautious otherwise.",
+        "Declare that no two pairs share a person, when the input names no people. Otherwise a gate widens "
+        "its bounds in case they do.",
         heading=COUNTING,
     )
     adjust: Texts = option(
         (),
         "COLUMN",
-        "Also standardise each group's rates over this covariate, such as the camera.",
+        "Also give the rates as if every group had the same mix of this column, such as the camera.",
         heading=MORE,
     )
     identification: Switch = option(
-        False, "", "Also measure search: FPIR, FNIR and rank-1 accuracy, by gallery size.", heading=MORE
+        False,
+        "",
+        "Also measure searches of a gallery, by its size: strangers wrongly identified (FPIR), enrolled "
+        "people missed (FNIR) and rank-1 accuracy.",
+        heading=MORE,
     )
     rename: Assignments = rename_option()
     about: File | None = option(
-        None, "FILE.toml", "What only you know of the system and the test, for the statement.", heading=REPORT
+        None,
+        "FILE.toml",
+        "Facts for the statement that the data does not hold, such as the system's name and who was tested.",
+        heading=REPORT,
     )
     names: Switch = option(False, "", "Name the people and faces of the worst errors.", heading=REPORT)
     photos: File | None = option(
@@ -256,17 +266,22 @@ class PlanOptions(CountingOptions):
     expect: Assignments = option(
         (),
         "RATE=X",
-        "A true rate, such as fnmr=0.02, or fnmr=0.02,0.03 by group. It overrules the pilot's.",
+        "The true rate that you expect, such as fnmr=0.02, or fnmr=0.02,0.03 for two groups. It overrules "
+        "the pilot's.",
         python='A dict will do, such as `{"fmr": 1e-5}`.',
         heading=TEST,
     )
     groups: Count | None = option(
-        None, "N", "How many groups the test has, where no input says.", heading=TEST
+        None, "N", "How many groups the test will have, if no input gives them.", heading=TEST
     )
     faces_per_person: Count | None = option(
-        None, "K", "Default: as many as the pilot or --faces has, or else 2.", heading=TEST
+        None,
+        "K",
+        "How many faces of each person the test will have. Default: as many as the pilot or --faces has, or "
+        "else 2.",
+        heading=TEST,
     )
-    power: Share = option(0.8, "P", "The chance of passing to aim for.", heading=TEST)
+    power: Share = option(0.8, "P", "Size the test to have this chance of passing the gate.", heading=TEST)
     calls: Count | None = option(
         None,
         "N",

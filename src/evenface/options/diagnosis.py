@@ -21,41 +21,50 @@ class DiagnoseOptions(CountingOptions):
     inputs: Inputs = option(
         (),
         "INPUT",
-        "One system's embeddings, with --faces; or a table of its scored pairs, which allows less.",
+        "One system's embeddings, with --faces; or a table of its scored pairs, with which no policies are "
+        "tried and no labels checked.",
         python="It is a path, an array or a frame.",
         argument=True,
     )
     fmr: Share | None = option(
-        None, "X", f"The false accept rate to hold every policy to. Default: {USUAL_FMR}.", heading=POINTS
+        None,
+        "X",
+        f"The false accept rate at which all policies are compared. Default: {USUAL_FMR}.",
+        heading=POINTS,
     )
     threshold: Number | None = option(
         None,
         "T",
-        "The deployed threshold, in the input's units. Policies are held to the rate that it gives.",
+        "The deployed threshold, in the input's units. Policies are compared at the false accept rate that "
+        "it gives.",
         heading=POINTS,
     )
     quality: Assignments = option(
         (),
         "COLUMN[=higher|lower]",
-        "A column of quality, and which way is better if the data is not to say. The columns quality, norm, "
-        "sharpness and size need no naming.",
+        "A column that measures quality, and whether higher or lower is better (by default, worked out from "
+        "the scores). Columns called quality, norm, sharpness or size are used without being named.",
         python='A dict will do, such as `{"blur": "lower"}`.',
         heading=QUALITY,
     )
     pose: Texts = option(
         (),
         "COLUMN",
-        "A column of angles, such as yaw, where 0 faces the camera. The column turn needs no naming.",
+        "A column of angles, such as yaw, where 0 faces the camera. A column called turn is used without "
+        "being named.",
         heading=QUALITY,
     )
     goal: Share | None = option(
-        None, "X", "Find the cheapest policy that is shown to refuse no group more than this.", heading=POLICY
+        None,
+        "X",
+        "Find the cheapest policy under which every group's false reject rate is shown to be at most this.",
+        heading=POLICY,
     )
     enough_photos_only: Switch = option(
         False,
         "",
-        "Judge the goal on the people who have the photos for each policy. Otherwise the others count as "
-        "refused.",
+        "Judge the goal only on the people who have enough photos for each policy. Otherwise the others "
+        "count as refused.",
         heading=POLICY,
     )
     draws: Annotated[int, count_from(1000)] | None = option(
@@ -76,8 +85,9 @@ class DiagnoseOptions(CountingOptions):
             )
         if options.threshold is not None and options.has_policy and options.transaction is None:
             raise InputError(
-                "--threshold is taken for one photo and one try, so it cannot go with --enrolled or --tries",
-                "Give --fmr instead. An audit of that policy at your threshold says what its rate is.",
+                "--threshold applies to one photo and one try, so it cannot be combined with --enrolled or "
+                "--tries",
+                "Give --fmr instead. To find the rate, audit that policy at your threshold.",
                 code="options-conflict",
             )
         return options

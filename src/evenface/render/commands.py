@@ -56,7 +56,7 @@ class Step:
         values = [*self.inputs, *(each for value in self.options.values() for each in _each(value))]
         caveat = ""
         if any(isinstance(each, Blank) for each in values):
-            caveat = " (with your own in place of the capitals)"
+            caveat = " (replace the words in capitals with your own)"
         elif shareable and any(map(_is_absolute, values)):
             caveat = " (in the folder that holds the files)"
         return NextCommand(f"Next, {self.purpose}{caveat}:", shell_line(self._arguments(shareable)))

@@ -47,8 +47,8 @@ def provenance_section(provenance: Provenance) -> Section:
     return Section(
         "Provenance",
         [
-            "The same inputs, options, seed and versions give the same figures. "
-            "The JSON and CSV files saved with this report hold them unrounded.",
+            "The same inputs, options, seed and versions give the same figures. The JSON and CSV files "
+            "saved with this report hold the figures unrounded.",
             Table("Inputs", ["File", "Read as", "Rows"], inputs, text_columns=2),
             Table(
                 "Options", ["Option", "Value"], settings, f"Not set: {', '.join(unset)}." if unset else "", 2

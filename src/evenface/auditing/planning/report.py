@@ -19,20 +19,22 @@ _CHANGES = {"more-people": "More people", "more-faces": "More faces", "more-pair
 def plan_summary(plan: Plan) -> str:
     """Says what to test, how likely that is to pass, and what the answer rests on."""
     each = f" in each of {plan.groups} groups" if plan.groups > 1 else ""
-    test = f"{plan.people_per_group:,} people{each}, with {plan.faces_per_person:,} faces of each"
+    test = f"{plan.people_per_group:,} people{each}, with {plan.faces_per_person:,} faces a person"
     if sent := plan.pairs_to_send:
         lines = [
-            f"On this list of {sent.calls:,} calls, the gate passes {_chance(sent.power)} of the time.",
-            f"With all pairs scored, {test}, would give {_chance(plan.power)}.",
+            f"If you score this list of {sent.calls:,} pairs, the chance that the gate passes is "
+            f"{_chance(sent.power)}.",
+            f"If you tested {test}, and scored all their pairs, it would be {_chance(plan.power)}.",
         ]
     else:
         lines = [
-            f"Test {test}, and score all their pairs: the gate passes {_chance(plan.power)} of the time."
+            f"Test {test}, and score all their pairs. The chance that the gate passes (the power) is then "
+            f"{_chance(plan.power)}."
         ]
     lines.append(_caveat(plan.people_range))
     if len(plan.rule_power) > 1:
         rule, power = min(plan.rule_power.items(), key=lambda item: item[1])
-        lines.append(f"The hardest rule is {rule!r}, which alone passes {_chance(power)} of the time.")
+        lines.append(f"The hardest rule is {rule!r}, whose own chance of passing is {_chance(power)}.")
     return "\n".join(map(one_line, lines))
 
 
@@ -42,15 +44,19 @@ def _caveat(people: PeopleRange | None) -> str:
         return "That holds if the rates are as you expect."
     if people.over == "dependence":
         return (
-            "That holds at the rates that you expect, if a person's errors cluster as on BFW: with no "
-            f"clustering it takes {people.low:,} people, and with twice as much {words.count(people.high)}."
+            "That holds if the rates are as you expect, and if errors cluster in some people as much as "
+            f"they do in the BFW data set. With no clustering the test needs {people.low:,} people; with "
+            f"twice as much, the number is {words.count(people.high)}."
         )
     if people.high is None:
         return (
-            f"That holds at the pilot's rates. Their intervals allow as few as {people.low:,} people, and "
-            "also rates at which no test would pass."
+            "That holds if the true rates are the pilot's. Within the pilot's intervals, the test could "
+            f"need as few as {people.low:,} people, or the rates could be such that no test would pass."
         )
-    return f"That holds at the pilot's rates. Their intervals allow {people.low:,} to {people.high:,} people."
+    return (
+        "That holds if the true rates are the pilot's. Within the pilot's intervals, the test could need "
+        f"from {people.low:,} to {people.high:,} people."
+    )
 
 
 def summary_paragraph(plan: Plan) -> str:
@@ -65,9 +71,11 @@ def sizes_table(plan: Plan) -> Table:
     for each in plan.alternatives:
         rows.append(_size_row(f"+ {_CHANGES[each.change].lower()}", each.size))
         if each.reason:
-            notes.append(f"{_CHANGES[each.change]} alone cannot do it: {each.reason}.")
-    notes.append("People are for each group, and faces for each person.")
-    title = "What each change alone would take" if plan.alternatives else "Sizes"
+            notes.append(f"{_CHANGES[each.change]} alone would not be enough: {each.reason}.")
+    notes.append("“People” is the number in each group, and “Faces” the number for each person.")
+    title = (
+        "The planned test, and ways to make a smaller one large enough" if plan.alternatives else "Test sizes"
+    )
     return table_of(title, rows, " ".join(notes))
 
 
@@ -86,7 +94,11 @@ def detail_tables(plan: Plan) -> list[Block]:
         }
         for name, own in (plan.pairs_to_send.groups if plan.pairs_to_send else {}).items()
     ]
-    return [table_of("Each rule alone", rules), table_of("Rates assumed", rates), table_of("The list", calls)]
+    return [
+        table_of("Each rule's own chance of passing", rules),
+        table_of("Rates assumed", rates),
+        table_of("The list", calls),
+    ]
 
 
 def plan_frames(plan: Plan) -> dict[str, pl.DataFrame]:

@@ -8,30 +8,34 @@ from evenface.render.document import Table
 
 # For each reason: what the pairs are, and the worst way in which a gate counts them.
 _SET_ASIDE = {
-    "no-group": ("with no group", "They count overall, and their errors count against each group in turn."),
+    "no-group": (
+        "with no group",
+        "They count in the overall rates, and each group in turn is judged as if their errors were its own.",
+    ),
     "across-groups": (
         "across groups",
-        "If they are listed, a limit on the impostors accepted must hold with them too.",
+        "If the input lists these pairs, a limit on the impostors accepted must also hold when they are "
+        "counted.",
     ),
     "unscored": (
         "with no score",
-        "Genuine pairs were refused. Impostor pairs were no trial, or matched if the threshold is under "
-        "every score.",
+        "Genuine pairs count as refused. Impostor pairs are left out, or count as accepted if the threshold "
+        "is below every score.",
     ),
-    "copies": ("of one photo, or repeated", "They are no trial."),
-    "failure-code": ("with a score that may mean failure", "They have no score."),
+    "copies": ("of a photo with itself, or repeated", "They are left out."),
+    "failure-code": ("with a score that may mean failure", "They count as having no score."),
     "too-few-photos": (
         "that people with too few photos would have made",
-        "They were refused, and each person made as many as the others in their group.",
+        "They count as refused. Each such person is taken to make as many as the others in their group.",
     ),
-    "missing": ("in the baseline but missing here", "They were refused."),
+    "missing": ("in the baseline but missing here", "They count as refused."),
 }
 _LEFT_OUT = {
     "not-selected": "not selected",
     "same-role": "of two references or two probes",
     "not-listed": "not listed",
     "fitted-on": "of people that the mitigation was fitted on",
-    "capped": "over the most for one person",
+    "capped": "over the limit for one person",
     "copies": "repeated",
     "attacks": "of presentation attacks",
 }
@@ -54,11 +58,15 @@ def account_table(audit: Audit) -> Table | None:
     texts = [
         *(["System"] if len(audit.systems) > 1 else []),
         terms_in(audit).pairs.capitalize(),
-        "How a gate counts them at worst",
+        "How a gate counts them in the worst case",
     ]
     note = " ".join(_declared(audit))
     return Table(
-        f"Where every {terms_in(audit).pair} ended", [*texts, "Genuine", "Impostor"], rows, note, len(texts)
+        f"How every {terms_in(audit).pair} was counted",
+        [*texts, "Genuine", "Impostor"],
+        rows,
+        note,
+        len(texts),
     )
 
 
@@ -66,14 +74,14 @@ def account_in_brief(audit: Audit) -> str:
     """Says the same in a few sentences, for the system with the most pairs set aside."""
     accounts = {system.name: system.account for system in audit.systems if system.account is not None}
     if not accounts:
-        return "The release that made this audit kept no account."
+        return "The release of evenface that made this audit did not record what was set aside."
     name = max(accounts, key=lambda each: sum(map(_pairs, accounts[each].set_aside)))
     set_aside = [f"{_pairs(each):,} {_SET_ASIDE[each.reason][0]}" for each in accounts[name].set_aside]
     text = f"{words.plural(_pairs(accounts[name]), terms_in(audit).pair)} counted. "
     text += f"Set aside: {words.listing(set_aside) or 'none'}."
     sentences = [f"{name}: {text}" if len(accounts) > 1 else text]
     if set_aside and audit.gate is not None:
-        sentences.append("A rule passes only if it also holds with those counted in the worst way for it.")
+        sentences.append("A rule passes only if it also holds in the worst case for what was set aside.")
     return " ".join([*sentences, *_declared(audit)])
 
 
@@ -102,9 +110,11 @@ def _declared(audit: Audit) -> list[str]:
     ]
     sentences = []
     if audit.left_out:
-        sentences.append(f"Left out beforehand: {words.listing(list(map(_left_out, audit.left_out)))}.")
+        sentences.append(
+            f"Left out when the input was read: {words.listing(list(map(_left_out, audit.left_out)))}."
+        )
     if flags:
-        sentences.append(f"The tester gave {words.listing(flags, len(flags))}.")
+        sentences.append(f"The audit was run with {words.listing(flags, len(flags))}.")
     return sentences
 
 

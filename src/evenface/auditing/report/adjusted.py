@@ -21,12 +21,12 @@ from evenface.render.document import Block, Cell, Rows, Section, Table, estimate
 _MOST_GROUPS, _MOST_STRATA = 24, 12  # in a table; the CSV tables hold the rest
 _CANNOT_TELL = "this data cannot tell whether {covariate} explains {gap}"
 _ANSWERS = {
-    "most-goes": "the mix of {covariate} explains most or all of {gap}",
-    "most-remains": "the mix of {covariate} does not explain {gap}",
-    "part-remains": "the mix of {covariate} explains only part of {gap}, and does not explain the rest",
+    "most-goes": "differences in {covariate} explain most or all of {gap}",
+    "most-remains": "differences in {covariate} do not explain {gap}",
+    "part-remains": "differences in {covariate} explain only part of {gap}, and do not explain the rest",
     "part-goes": "this data cannot tell whether {covariate} explains all of {gap}, though it explains a part",
     "too-uncertain": _CANNOT_TELL,
-    "absent-from-stratum": _CANNOT_TELL + ", since a group is absent from a stratum",
+    "absent-from-stratum": _CANNOT_TELL + ", since a group has no pairs for some value of {covariate}",
     "no-stratum": _CANNOT_TELL + ", since too many pairs have no {covariate}",
 }
 
@@ -67,7 +67,7 @@ def _adjusted_points(audit: Audit) -> Iterator[tuple[System, OperatingPoint, Adj
 def adjusted_section(audit: Audit) -> Section:
     """Gives the tables behind those answers. It has no blocks without --adjust."""
     blocks = [block for view in views(audit, _MOST_GROUPS) for block in _adjustment(view)]
-    return Section("The group, or the conditions?", blocks)
+    return Section("Do the conditions explain the gap?", blocks)
 
 
 def _prefix(audit: Audit, system: System) -> str:
@@ -82,7 +82,7 @@ def _answer(point: OperatingPoint, adjusted: Adjusted) -> str:
         return f"{cannot_tell} until it is audited again: the release that saved this audit did not test that"
     gaps = [(each.why, f"the gap in {kind.errors}") for kind, each in _with_a_gap(point, adjusted)]
     if not gaps:
-        return f"{cannot_tell}, since none is established at {name_of(point)}"
+        return f"{cannot_tell}, since no gap is shown at {name_of(point)}"
     if len(gaps) > 1 and gaps[0][0] == gaps[1][0]:
         gaps = [(gaps[0][0], f"the gaps in {words.listing([kind.errors for kind in kinds_at(point)])}")]
     return "; ".join(_ANSWERS[why].format(covariate=adjusted.covariate, gap=gap) for why, gap in gaps)
@@ -94,8 +94,12 @@ def _figures(point: OperatingPoint, adjusted: Adjusted) -> list[str]:
     for kind in kinds_at(point):
         gap = adjusted.gaps[kind.key]
         if gap.beyond_chance and gap.surest and not point.gaps[kind.key].beyond_chance:
-            parts.append(f"a gap in {kind.errors} appears, of {_over(gap.surest)}")
-    return [f"With the same mix, {'; and '.join(parts)}."] if parts else []
+            parts.append(f"a gap in {kind.errors} appears ({_over(gap.surest)})")
+    return (
+        [f"When groups are given the same mix of {adjusted.covariate}, {'; and '.join(parts)}."]
+        if parts
+        else []
+    )
 
 
 def _with_a_gap(point: OperatingPoint, adjusted: Adjusted) -> list[tuple[ErrorWording, Explanation]]:
@@ -114,12 +118,12 @@ def _what_remains(kind: ErrorWording, explanation: Explanation) -> str:
     if after == before or not remaining.low:
         return f"{share} of the gap in {kind.errors} remains"
     return (
-        f"the widest gap in {kind.errors}, of {_over(after)}, is {share} of the plain one of {_over(before)}"
+        f"the widest gap in {kind.errors} ({_over(after)}) is {share} of the unadjusted gap ({_over(before)})"
     )
 
 
 def _over(groups: tuple[str, str]) -> str:
-    return " over ".join(groups)
+    return " against ".join(groups)
 
 
 def _share(share: float) -> str:
@@ -140,10 +144,11 @@ def _changes_table(view: SystemView, adjusted: Adjusted) -> Table | None:
         if each.gap and each.groups and each.change and each.remaining and (left := each.remaining_groups)
     ]
     note = (
-        "The gap is the widest that is established. Each two groups are given the average of their own mixes "
-        f"of {adjusted.covariate}, and the last column is the widest gap that is then left, as a share of "
-        "the first. The mix explains the gap if less than half is shown to remain. That does not show that "
-        f"{adjusted.covariate} is the cause: something that goes with it may be."
+        "Each row starts from the widest gap that is larger than chance. Every two groups are then compared "
+        f"as if both had the same mix of {adjusted.covariate}, which is the average of their two mixes. The "
+        "last column is the widest gap that remains, as a share of the starting gap. The mix is said to "
+        "explain the gap if less than half is shown to remain. That does not show that "
+        f"{adjusted.covariate} is the cause: the cause may be something else that varies with it."
     )
     title = f"{_prefix(view.audit, view.system)}How the gaps change with the same mix of {adjusted.covariate}"
     headers = ["Rate", "Gap, in points", "Change, in points", "Share that remains"]
@@ -161,7 +166,7 @@ def _adjustment(view: SystemView) -> list[Block]:
     ]
     if len(adjusted.groups) > 1:
         ratios = (each.disparity[f"{kind.key}_max_min"] for kind in KINDS for each in (point, adjusted))
-        rows.append(["Highest over lowest", *(estimate_cell(each, words.times) for each in ratios)])
+        rows.append(["Highest / lowest", *(estimate_cell(each, words.times) for each in ratios)])
     largest = sorted(
         adjusted.strata,
         key=lambda name: -adjusted.strata[name].genuine_share - adjusted.strata[name].impostor_share,
@@ -178,11 +183,14 @@ def _adjustment(view: SystemView) -> list[Block]:
         if name in largest[:_MOST_STRATA]
     ]
     if len(largest) > _MOST_STRATA:
-        strata.append(f"These are the largest of {len(largest):,} strata. The CSV tables hold them all.")
+        strata.append(
+            f"These are the commonest of {len(largest):,} values of {adjusted.covariate}. The CSV tables "
+            "hold them all."
+        )
     note = (
-        f"An adjusted rate is what the group would have with everyone's mix of {adjusted.covariate}. A gap "
-        f"that {adjusted.covariate} explains is still a gap for the people who meet it, so gates judge "
-        f"the plain rates. {view.left_out()}"
+        f"An adjusted rate is the rate that the group would have if its mix of {adjusted.covariate} were "
+        f"that of the whole test. A gap that {adjusted.covariate} explains still affects people, so gates "
+        f"judge the unadjusted rates. {view.left_out()}"
     )
     headers = ["Group", terms.fmr, f"{terms.fmr}, adjusted", terms.fnmr, f"{terms.fnmr}, adjusted"]
     return [
@@ -193,5 +201,9 @@ def _adjustment(view: SystemView) -> list[Block]:
             rows,
             note.strip(),
         ),
-        Section(f"{prefix}The strata", strata, folded=len(strata) * len(view.shown) > _MOST_GROUPS),
+        Section(
+            f"{prefix}Rates for each value of {adjusted.covariate}",
+            strata,
+            folded=len(strata) * len(view.shown) > _MOST_GROUPS,
+        ),
     ]

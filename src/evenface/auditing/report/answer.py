@@ -131,7 +131,7 @@ def _why(checks: Sequence[GateCheck], name_system: bool) -> str:
     if gallery := gallery_of(worst):
         places.append(gallery)
     if len(checks) > 1:
-        places.append(f"worst of {len(checks):,}")
+        places.append(f"worst of {len(checks):,} checks")
     where = f" ({', '.join(places)})" if places else ""
     outcome = "fails" if worst.outcome == "fail" else "lacks evidence"
     because = "; ".join(filter(None, [_figure(worst), worst.reason])) or words.NOT_MEASURED

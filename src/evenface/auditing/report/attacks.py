@@ -50,14 +50,16 @@ def attacks_table(view: SystemView, point: OperatingPoint) -> Table | None:
     rows: Rows = [[name, words.value(rate), words.interval(rate), words.out_of(rate)] for name, rate in named]
     notes = ["An attack counts under the group of the person attacked." if found.groups else ""]
     if len(found.types) > 1:
-        notes.append("The overall and the groups' shares depend on the mix of types that was tested.")
+        notes.append(
+            "The overall rate and each group's rate depend on how many attacks of each type were tested."
+        )
     if found.unscored:
         refused = view.audit.provenance.options.get("unscored") == "non-match"
-        how = "counted as turned away" if refused else "left out"
-        notes.append(f"With no score, and {how}: {words.plural(found.unscored, 'attack')}.")
+        how = "counted as refused" if refused else "left out"
+        notes.append(f"Attacks with no score, which are {how}: {found.unscored:,}.")
     if found.ungrouped:
-        notes.append(f"In no group: {words.plural(found.ungrouped, 'attack')}.")
+        notes.append(f"Attacks that belong to no group: {found.ungrouped:,}.")
     if max(len(found.types), len(found.groups)) > _MOST_ROWS:
-        notes.append("These are the highest; audit-attacks.csv has them all.")
+        notes.append("Only the highest rates are shown; audit-attacks.csv has them all.")
     headers = ["Attacks", "IAPAR", "95% interval", "Accepted"]
     return Table(f"Attacks accepted at {name_of(point)}", headers, rows, " ".join(notes).strip())

@@ -67,9 +67,9 @@ def _counts(part: Contents, most: int) -> Table:
     smallest = sorted(part.groups, key=lambda name: part.groups[name].impostor_pairs)[:most]
     groups = [(name, counts) for name, counts in part.groups.items() if name in smallest]
     rows = [{"Group": name, **size_cells(counts)} for name, counts in (*groups, ("Overall", part.overall))]
-    note = "A group's pairs have both faces in it." if part.groups else ""
+    note = "A pair counts for a group when both of its faces are in that group." if part.groups else ""
     if len(part.groups) > most:
-        note += f" These are the {most} smallest of {len(part.groups):,}."
+        note += f" These are the {most} smallest of {len(part.groups):,} groups."
     return table_of(", ".join(part.systems), rows, note)
 
 

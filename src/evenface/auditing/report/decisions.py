@@ -64,12 +64,15 @@ def _certified(system: System, point: OperatingPoint, certificate: Certificate) 
         if certificate.impostor_pairs_needed:
             pairs = terms_at(point).pairs
             people = f" from {certificate.people_needed:,} people" if certificate.people_needed else ""
-            text += f" It would take about {certificate.impostor_pairs_needed:,} impostor {pairs}{people}."
-            text += f" More {pairs} of the same people may do."
+            text += (
+                f" To show that would take about {certificate.impostor_pairs_needed:,} impostor "
+                f"{pairs}{people}."
+            )
+            text += f" More {pairs} of the same people may be enough."
         return text
     text = f"Threshold {to_deploy(system, point)} is the loosest shown to accept at most {limit} of impostors"
     binding = certificate.binding_group if len(point.groups) > 1 else None
-    text += f"{where}; the group that binds it is {binding}." if binding else f"{where}."
+    text += f"{where}; the limiting group is {binding}." if binding else f"{where}."
     fnmrs = {name: own.fnmr.value for name, own in point.groups.items() if own.fnmr.value}
     if point.overall.fnmr.value is not None:
         text += f" It refuses {words.percent(point.overall.fnmr.value)} of genuine attempts"
@@ -87,18 +90,26 @@ def _certificates(view: SystemView) -> Iterator[Table]:
         bounds = view.with_overall(certificate.overall, certificate.groups)
         rows: Rows = []
         for name, rates in view.with_overall(point.overall, point.groups).items():
-            bound, binds = bounds.get(name), ("binds",) if name == certificate.binding_group else ()
+            bound, binds = (
+                bounds.get(name),
+                ("the limiting group",) if name == certificate.binding_group else (),
+            )
             cell = Cell(words.NOT_MEASURED if bound is None else words.percent(bound), binds)
             rows.append([name, cell, rates.fmr, rates.fnmr] if certificate.shown else [name, cell])
         limit = words.exact_percent(point.certified_fmr or 0)
         if certificate.shown:
             title = f"Threshold {to_deploy(view.system, point)}, certified for {terms.fmr} {limit}"
-            headers = ["Group", f"{terms.fmr} is at most", f"{terms.fmr} seen", f"Cost: {terms.fnmr}"]
+            headers = [
+                "Group",
+                f"{terms.fmr} is at most",
+                f"{terms.fmr} in this test",
+                f"{terms.fnmr} in this test",
+            ]
         else:
             title = f"No threshold is certified for {terms.fmr} {limit}"
-            headers = ["Group", f"The least that {terms.fmr} is shown to be under"]
+            headers = ["Group", f"Lowest limit on {terms.fmr} that this test can show"]
         note = (
-            "The bounds are one-sided, with 95% confidence. They hold for people and conditions like those "
-            f"tested. {view.left_out()}"
+            "The limits are upper bounds, with 95% confidence (one-sided). They hold for people and "
+            f"conditions like those tested. {view.left_out()}"
         )
         yield Table(_prefix(view.audit, view.system) + title, headers, rows, note.strip())

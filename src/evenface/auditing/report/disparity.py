@@ -14,41 +14,54 @@ _MOST_IN_MATRIX = 24  # groups whose names can be read on a page
 # How to write each of `metrics.disparity.MEASURES`, less any fmr_ or fnmr_: its name, format and meaning.
 # A measure that has no line here is shown under its key.
 _WORDING: dict[str, tuple[str, words.Format, str]] = {
-    "max_min": ("Max / min", words.times, "The highest group's rate over the lowest's. 1 is no gap."),
-    "max_mean": ("Max / mean", words.times, "The highest rate over the groups' average. 1 is no gap."),
+    "max_min": (
+        "Max / min",
+        words.times,
+        "The highest group's rate divided by the lowest group's. 1 means no gap.",
+    ),
+    "max_mean": (
+        "Max / mean",
+        words.times,
+        "The highest rate divided by the average of the groups. 1 means no gap.",
+    ),
     "max_geomean": (
         "Max / geometric mean",
         words.times,
-        "The highest rate over a typical group's. 1 is no gap.",
+        "The highest rate divided by a typical group's. 1 means no gap.",
     ),
     "log_spread": (
         "Log spread",
         words.number,
-        "How far a group is from the typical one, on average, in powers of ten. 0 is no gap; 0.3 is a "
-        "factor of 2.",
+        "How far a group is from the typical one, on average, in powers of ten. 0 means no gap, and 0.3 "
+        "means a factor of 2.",
     ),
     "gini": ("Gini", words.number, "0 if errors are spread evenly; 1 if one group has them all."),
-    "garbe": ("GARBE", words.number, "The average of the two Gini figures. 0 is no gap; 1 is the largest."),
+    "garbe": (
+        "GARBE",
+        words.number,
+        "The average of the two Gini figures. 0 means no gap, and 1 is the largest possible gap.",
+    ),
     "fdr": (
         "Fairness discrepancy rate (FDR)",
         words.near_one,
-        "1 less the average of the two rates' ranges. 1 is no gap, but rare errors keep it near 1 however "
-        "uneven.",
+        "1 minus the average, over both kinds of error, of the difference between the highest and lowest "
+        "group. 1 means no gap, but when errors are rare it stays near 1 however uneven they are.",
     ),
     "inequity_rate": (
         "Inequity rate",
         words.times,
-        "The geometric mean of the two max / min ratios. 1 is no gap.",
+        "The geometric mean of the two max / min ratios. 1 means no gap.",
     ),
     "ser": (
         "Max / min of the mean error",
         words.times,
-        "Highest over lowest, of each group's two error rates averaged. 1 is no gap.",
+        "Each group's two error rates are averaged, and the highest average is divided by the lowest. 1 "
+        "means no gap.",
     ),
     "std": (
         "Spread of the mean error",
         words.percent,
-        "The standard deviation of those averaged rates. 0 is no gap.",
+        "The standard deviation of those averaged rates. 0 means no gap.",
     ),
 }
 
@@ -61,18 +74,27 @@ def disparity_tables(point: OperatingPoint) -> list[Table]:
     per_rate = [key.removeprefix("fmr_") for key in found if key.startswith("fmr_")]
     single = [_measure_row(key, found[f"fmr_{key}"], found[f"fnmr_{key}"]) for key in per_rate]
     joint = [_measure_row(key, found[key]) for key in found if not key.startswith(("fmr_", "fnmr_"))]
-    note = "Noise alone moves every measure away from “no gap”, the more so with few errors or many groups."
+    note = (
+        "Chance alone moves every measure away from “no gap”, especially when there are few errors or many "
+        "groups."
+    )
     if any(item.value is None for item in found.values()):
-        note += " A group with no errors leaves a ratio undefined; its lower limit still holds."
+        note += (
+            " A ratio is undefined when a group has no errors, but the lower limit of its interval still "
+            "holds."
+        )
     if any(len(measured(point, kind)) < len(point.groups) for kind in KINDS):
-        note += " A group with no pairs of a kind is left out of the measures that need them."
+        note += (
+            " A group with no genuine pairs, or no impostor pairs, is left out of the measures that need "
+            "them."
+        )
     return [
         Table(
             "Measures of the gap in each error",
             ["Measure", *(kind.short for kind in kinds_at(point))],
             single,
         ),
-        Table("Measures that join both errors", ["Measure", "Value"], joint, note),
+        Table("Measures that combine both errors", ["Measure", "Value"], joint, note),
     ]
 
 
@@ -95,7 +117,7 @@ def matrix_plot(view: SystemView, point: OperatingPoint) -> Plot | None:
         return None
     shares = [[rate.value if rate else None for rate in row] for row in cells.values()]
     title = f"{view.terms.fmr} between groups at {name_of(point)}"
-    note = f"Shades are on a log scale; blank: no pairs. {_estimated(point)}".strip()
+    note = f"Shades are on a log scale. A blank has no pairs. {_estimated(point)}".strip()
     return heatmap(title, list(cells), shares, note, "log")
 
 
@@ -130,5 +152,5 @@ def matrix_figure(view: SystemView, point: OperatingPoint) -> Figure | Section |
         "inside one group. "
     )
     if view.audit.impostors == "within":
-        caption += "Only those set the threshold and count in the other figures. "
+        caption += "Only those are used to set the threshold and count in the other figures. "
     return Figure(f"{title}.", caption + same_group, [plot], table)

@@ -67,7 +67,7 @@ def _counts(rate: Rate, kind: ErrorWording) -> str:
 
 def _limit(rate: Rate, kind: ErrorWording) -> str:
     if kind.with_limit and rate.high is not None and rate.errors < _FEW_ERRORS:
-        return f" (the rate could be {words.percent(rate.high)})"
+        return f" (the rate could be up to {words.percent(rate.high)})"
     return ""
 
 

@@ -25,7 +25,10 @@ def gains(audit: Audit, system: System, difference: Difference) -> str:
             f"{where} it is not shown to make fewer errors{' for any group' * bool(changes.groups)}."
         ]
     if fewer and len(changes.groups) > 1:
-        sentences.append("Each interval stands alone, so among many groups one may clear zero by chance.")
+        sentences.append(
+            "The intervals do not allow for the number of groups, so one group among many may seem to gain "
+            "by chance."
+        )
     unrisen = [
         kind
         for kind in kinds_at(point)
@@ -83,13 +86,13 @@ def _gap(kind: ErrorWording, before: Estimate, after: Estimate, change: Estimate
     """Says whether the highest group's rate over the lowest's is shown to have narrowed or widened."""
     start = f"The gap in {kind.errors}"
     if before.value is None or after.value is None:
-        return f"{start} cannot be compared, since a group has none."
+        return f"{start} cannot be compared, since a group has no such errors."
     figures = f"from {words.number(before.value)} to {words.number(after.value)} times"
     if _fell(change):
-        return f"{start} narrowed, {figures} (highest group over lowest)."
+        return f"{start} narrowed, {figures} (highest rate divided by lowest)."
     if (change.low or 0) > 0:
-        return f"{start} widened, {figures} (highest group over lowest)."
+        return f"{start} widened, {figures} (highest rate divided by lowest)."
     if after.value == before.value:
-        return f"{start} is {words.number(after.value)} times in both (highest group over lowest)."
+        return f"{start} is {words.number(after.value)} times in both (highest rate divided by lowest)."
     seen = "narrowed" if after.value < before.value else "widened"
-    return f"{start} may have {seen}, {figures} (highest group over lowest), but that could be chance."
+    return f"{start} may have {seen}, {figures} (highest rate divided by lowest), but that could be chance."

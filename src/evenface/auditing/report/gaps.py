@@ -87,18 +87,19 @@ def gaps_table(point: OperatingPoint) -> Table:
         gap, contrast = point.gaps.get(kind.key), _at(point, kind)
         if gap is None or gap.worst is None or gap.best is None:
             continue
-        shown = Cell("not established")
+        shown = Cell("not shown")
         if contrast:
             extremes = (contrast.higher, contrast.lower) == (gap.worst, gap.best)
             between = f"shown by {contrast.higher} against {contrast.lower}, whose rates are more certain"
             shown = Cell("yes", () if extremes else (between,), "bad")
         rows.append([kind.short, gap.worst, gap.best, shown, _p_value(gap.p_value)])
     note = (
-        "Some group always comes last, by chance alone. The p-value is how often chance would give a gap "
-        "this clear between some two groups. “Yes” is stricter: it also allows for every rate, operating "
-        "point and system in this report."
+        "Even when groups are treated alike, one of them comes last by chance. The p-value says how often "
+        "chance alone would give a gap this clear between any two of the groups. The answer is “yes” only "
+        "after a stricter test, which also allows for the number of rates, operating points and systems in "
+        "this report."
     )
-    headers = ["Rate", "Highest", "Lowest", "Do groups differ beyond chance?", "p-value"]
+    headers = ["Rate", "Highest", "Lowest", "Do groups differ by more than chance?", "p-value"]
     return Table("Is the gap larger than chance would give?", headers, rows, note, text_columns=4)
 
 

@@ -24,8 +24,8 @@ _OUTCOMES: dict[GateOutcome, tuple[str, Tone]] = {
     "pass": ("pass", "good"),
 }
 _HOW = (
-    "A rule is judged on one-sided 95% bounds. It passes if even the worse bound meets it, fails if even "
-    "the better one does not, and otherwise lacks evidence."
+    "Each figure has a lower and an upper bound (one-sided, 95% confidence). A rule passes if even the "
+    "worse bound meets its limit, and fails if even the better bound does not. Otherwise it lacks evidence."
 )
 _SIGNS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
 _RATES = {
@@ -45,9 +45,9 @@ _FIGURES: dict[str, tuple[str, words.Format]] = {
         f"{key}_{measure}": (text.replace("RATE", _RATES[key]), show)
         for key in ("fmr", "fnmr")
         for measure, text, show in (
-            ("ratio", "{} RATE over the overall one", words.times),
-            ("max_min", "Highest group's RATE over the lowest's", words.times),
-            ("max_mean", "Highest group's RATE over the groups' mean", words.times),
+            ("ratio", "{} RATE divided by the overall rate", words.times),
+            ("max_min", "Highest group's RATE divided by the lowest group's", words.times),
+            ("max_mean", "Highest group's RATE divided by the groups' mean", words.times),
             ("rise", "{} rise in the RATE", words.points),
         )
     },
@@ -75,7 +75,10 @@ def gate_in_words(audit: Audit) -> Callout | None:
     rules = dict.fromkeys(check.rule for check in audit.gate.checks if check.outcome == outcome)
     asked = [f"“{rule_in_words(rule, terms_in(audit)) or rule}”" for rule in rules]
     verb = {"fail": "Not met", "insufficient-evidence": "Not shown to be met", "pass": "Met"}[outcome]
-    told = f"The gate is the rules that were set for this test. {verb}: {words.listing(asked, 4)}."
+    told = (
+        f"The gate is the set of rules that the system had to meet in this test. {verb}: "
+        f"{words.listing(asked, 4)}."
+    )
     return Callout([outcome_sentence(audit), told], outcome_tone(audit))
 
 
@@ -93,13 +96,14 @@ def checks_by_rule(audit: Audit) -> list[list[GateCheck]]:
     return list(by_rule.values())
 
 
-def figure_of(check: GateCheck, show: words.Format = words.number) -> tuple[str, str]:
-    """Writes a check's figure and its bounds. A rise is in percentage points, whatever `show` is.
+def figure_of(check: GateCheck) -> tuple[str, str]:
+    """Writes a check's figure and its bounds, in the format that the tables have for that figure.
 
     The bounds take the place of a figure that is undefined.
     """
     figure = Estimate(check.value, check.low, check.high)
-    show, unit = (words.points, " points") if is_on_a_rise(check) else (show, "")
+    _, show = _FIGURES.get(rule_of(check.rule).figure.removeprefix("group_"), ("", words.number))
+    unit = " points" if is_on_a_rise(check) else ""
     bounds = words.interval(figure, show)
     if check.value is None:
         return f"{bounds}{unit}" if bounds else words.NOT_MEASURED, ""
@@ -115,14 +119,13 @@ def rules_in_brief(audit: Audit, most_rows: int) -> tuple[Table | None, str]:
         if (named := [checks[0].rule for checks in rules[most_rows:] if checks[0].outcome == outcome])
     ]
     rows = [_rule_row(checks, len(audit.systems) > 1) for checks in rules[:most_rows]]
-    table = Table("Each rule's outcome", ["Rule", "Outcome", "At its worst"], rows, _HOW, text_columns=3)
+    table = Table("Each rule's outcome", ["Rule", "Outcome", "Worst result"], rows, _HOW, text_columns=3)
     return table if rows else None, " ".join(rest)
 
 
 def _rule_row(checks: Sequence[GateCheck], name_systems: bool) -> list[Cell]:
     """Makes one rule's row from its checks, which have the worst outcome first."""
     meaning = rule_in_words(checks[0].rule, terms_at(checks[0]))
-    _, show = _FIGURES.get(rule_of(checks[0].rule).figure.removeprefix("group_"), ("", words.number))
     deciding = deciding_checks(checks)
     worst = deciding[0]
     outcome, tone = _OUTCOMES[worst.outcome]
@@ -130,7 +133,7 @@ def _rule_row(checks: Sequence[GateCheck], name_systems: bool) -> list[Cell]:
     whom = f"in {words.plural(len(groups), 'group')}" if groups else ""
     if name_systems:
         whom = _by_system(checks)
-    value, bounds = figure_of(worst, show)
+    value, bounds = figure_of(worst)
     detail = "; ".join(
         filter(None, [bounds and f"bounds {bounds}", _where(worst, name_systems), worst.reason])
     )

@@ -65,7 +65,7 @@ def mitigated_with(audit: Audit) -> list[str]:
     named = []
     for file, method in mitigations(audit):
         by = f" by the method {method}" if method else ""
-        which = "the first " if any(system.unmitigated for system in audit.systems) else ""
+        which = "the first system " if any(system.unmitigated for system in audit.systems) else ""
         named.append(
             f"{which}mitigated{by} ({file.name})"
             if file.role == "mitigation"
@@ -89,7 +89,7 @@ def standing_limits(audit: Audit) -> list[str]:
     attacked = any(point.iapar for system in audit.systems for point in system.operating_points)
     attacks = "other kinds of attack than those tested" if attacked else "attacks with masks or stolen photos"
     limits = [
-        "A gap that is not established may still exist: the intervals show how large it could be.",
+        "A gap that this test does not show may still exist: the intervals show how large it could be.",
         "The figures hold for people and photos like these, with the labels as given. They do not show why "
         f"groups differ, and say nothing of other attributes, or of {attacks}.",
         *policy_limits(audit),
@@ -151,31 +151,39 @@ def _shortfall(point: OperatingPoint) -> str:
         expected = (
             f"about {support.expected_errors:,.0f}" if support.expected_errors >= 1.5 else "fewer than 2"
         )
-        text += f" cannot be measured: the {terms.false_matches} expected ({expected}) are too few, "
-        text += "or come from too few people."
+        text += f" cannot be measured. This test would give {expected} {terms.false_matches}, "
+        text += "which are too few or come from too few people."
     if support.impostor_pairs_needed:
         text += f" Measuring it well{' in every group' if point.groups else ''} would take about "
         text += f"{support.impostor_pairs_needed:,} impostor {terms.pairs}"
         text += (
-            f", from {support.people_needed:,} people paired as these are." if support.people_needed else "."
+            f", from {support.people_needed:,} people if they are paired as in this test."
+            if support.people_needed
+            else "."
         )
         if not point.transactions:  # which a plan does not size
-            text += " More pairs or faces of the same people may do, as evenface plan can tell."
+            text += " More pairs or faces of the same people may be enough: evenface plan works that out."
     return text
 
 
 def _rate_terms(audit: Audit, counted: str) -> dict[str, str]:
     """Explains the two rates. `counted` says which impostors are."""
     (accepts, rejects), terms = kinds_in(audit), {}
-    impostor = "an impostor pair, photos of two people, is called a match"
-    genuine = "a genuine pair, two photos of one person, is turned away"
+    impostor = "an impostor pair (photos of two different people) is accepted as a match"
+    genuine = "a genuine pair (two photos of the same person) is refused"
     if audit.systems[0].operating_points[0].transactions:
         terms["Transaction"] = (
-            "One person's tries against one enrolled identity. It is scored by its best try, and takes the "
-            "place of a pair. Flags, rules and files keep the names fmr and fnmr for its rates."
+            "One person's tries against one enrolled identity. Its score is that of its best try. The rates "
+            "count transactions in place of pairs, but flags, rules and files still call them fmr and fnmr."
         )
-        impostor, genuine = "a stranger's transaction is accepted", "an owner's transaction is refused"
-    target = "A “target {}” sets the threshold so that the overall rate is no higher."
+        impostor, genuine = (
+            "an impostor's transaction is accepted",
+            "the enrolled person's own transaction is refused",
+        )
+    target = (
+        "A “target {}” means that the threshold is set so that the overall rate is no higher than that "
+        "target."
+    )
     return terms | {
         accepts.name: f"How often {impostor}. {target.format(accepts.short)} {counted}",
         rejects.name: f"How often {genuine}. {target.format(rejects.short)} "
@@ -186,9 +194,10 @@ def _rate_terms(audit: Audit, counted: str) -> dict[str, str]:
 def terms_section(audit: Audit) -> Section:
     """Explains the terms that the report uses."""
     counted = (
-        "Only impostor pairs from inside one group are counted, as look-alikes mostly are."
+        "Only impostor pairs from inside one group are counted, since people who look alike are mostly in "
+        "the same group."
         if audit.impostors == "within"
-        else "All impostor pairs are counted, across groups too."
+        else "All impostor pairs are counted, including pairs of people from different groups."
     )
     grouped = any(system.group_counts for system in audit.systems)
     terms = {
@@ -196,8 +205,8 @@ def terms_section(audit: Audit) -> Section:
         "reaches the threshold. A stricter one lets fewer impostors in and turns more genuine people away.",
         **_rate_terms(audit, counted if grouped else ""),
         "Failure to acquire": "An attempt that gave no score at all, as when no face is found in a photo.",
-        "95% interval": "The range in which the rate for other people like these probably lies. It is "
-        "the small print at each figure, with the counts, and a line in the plots.",
+        "95% interval": "The range in which the rate for other people like these probably lies. Tables give "
+        "it in small print, and plots draw it as a line.",
     }
     if any(point.iapar for system in audit.systems for point in system.operating_points):
         terms["Attacks accepted (IAPAR)"] = (

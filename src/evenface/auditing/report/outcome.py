@@ -101,4 +101,4 @@ def outcome_sentence(audit: Audit) -> str:
     if passed(audit):
         return ""
     met = "every rule is met, but " if audit.gate is not None else ""
-    return f"Not passed: {met}a threshold that was to be certified could not be."
+    return f"Not passed: {met}no threshold could be certified for a limit that was asked for."

@@ -85,7 +85,7 @@ def _sections(systems: list[SystemView], thumbnails: Mapping[str, bytes]) -> lis
         limits.limits_section(audit),
         Section("Gate", [*gate.rules_in_brief(audit, _MOST_RULES), checks]),
         Section(
-            f"The account of the {terms_in(audit).pairs}",
+            f"Which {terms_in(audit).pairs} were counted",
             [account_table(audit)],
             folded=len(systems) > _MOST_OPEN,
         ),

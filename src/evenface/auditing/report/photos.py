@@ -32,8 +32,8 @@ def acquisition_block(view: SystemView) -> Table | str | None:
     rates = view.with_overall(found.overall, found.groups)
     faces = found.unit == "faces"
     what = "Photos in which no face was found" if faces else "Genuine pairs that got no score"
-    counted = "counts as refused" if rejects_unscored(view.audit) else "is in neither error rate"
-    note = f"Such an attempt {counted}, and its owner is turned away."
+    counted = "counts as refused" if rejects_unscored(view.audit) else "is left out of both error rates"
+    note = f"Such an attempt {counted}. In real use, the person would be turned away."
     if len(found.groups) > 1:
         uneven = "differ" if found.gap and found.gap.beyond_chance else "are not shown to differ"
         note += f" The groups {uneven} by more than chance."

@@ -33,8 +33,8 @@ def errors_figure(view: SystemView, *, joined: bool) -> Figure | None:
     caption += f"a {view.terms.false_non_match} turns the right person away."
     if plots:
         caption += (
-            " Further right is worse. A mark is the rate seen, and its line is the 95% interval, where the "
-            "true rate probably lies."
+            " Further right is worse. A mark is the rate in this test, and its line is the 95% interval, "
+            "where the true rate probably lies."
         )
     if joined and (both := both_rates_plot(view, point)):
         plots = [both]
@@ -84,18 +84,21 @@ def rates_table(view: SystemView, point: OperatingPoint, *, every_group: bool = 
     if rejects_unscored(view.audit):
         notes.append(f"The {words.plural(point.overall.unscored, pair)} with no score count as refused.")
     elif any(rates.unscored for rates in groups.values()):
-        headers += [f"Unscored {pair}s", "Turned away, with unscored"]
+        headers += [f"Unscored {pair}s", "Refused or unscored"]
         for row, rates in zip(rows, groups.values(), strict=True):
             row += [words.count(rates.unscored), rates.rejection]
         notes.append(
-            f"An unscored {pair} is no trial; the last column counts an unscored genuine {pair} as refused."
+            f"The two error rates leave out {pair}s with no score. The last column counts a genuine {pair} "
+            "with no score as refused."
         )
     known = {key: mean for key, mean in point.group_mean.items() if mean.value is not None}
     if len(point.groups) > 1 and known:
         means = ", ".join(
             f"{getattr(view.terms, key)} {words.with_interval(mean)}" for key, mean in known.items()
         )
-        notes.append(f"The overall rates pool all {pair}s. With every group weighed the same: {means}.")
+        notes.append(
+            f"The overall rates pool all {pair}s. With equal weight for every group, they are: {means}."
+        )
     return Table(f"Rates at {threshold_name(point)}", headers, rows, " ".join(notes))
 
 
@@ -130,7 +133,7 @@ def _ratio_cell(point: OperatingPoint, kind: ErrorWording) -> Cell:
     value, limits = words.value(ratio, words.times), words.interval(ratio, words.times)
     if ratio.value is None and sure:
         value, limits = limits, "the lowest has no errors"
-    notes = (limits, "beyond chance" if sure else "not established")
+    notes = (limits, "more than chance" if sure else "gap not shown")
     return Cell(value, tuple(filter(None, notes)), "bad" if sure else "")
 
 
@@ -147,8 +150,8 @@ def summary_table(title: str, first: str, points: Sequence[tuple[Cell, Operating
         for label, point in points
     ]
     note = (
-        "“Beyond chance” allows for every comparison in this report, so a ratio's own interval can lie "
-        "above 1 while its gap is not established."
+        "A gap is called “more than chance” only after allowing for the number of comparisons in this "
+        "report. So a gap may not be shown even though the interval of its ratio lies above 1."
     )
     return table_of(title, rows, note if compared else "")
 
@@ -217,8 +220,8 @@ def counts_table(view: SystemView) -> Table:
     scale = {None: "", True: " of unit-length embeddings", False: " of embeddings as given"}
     note = (
         f"{view.terms.pairs.capitalize()} are compared by {system.metric}{scale[system.normalised]}; "
-        f"{'lower' if system.distance else 'higher'} is more alike. "
-        "The EER is the rate at which a group's two errors would meet, at a threshold of its own."
+        f"{'lower' if system.distance else 'higher'} is more alike. The EER is a group's error rate at the "
+        "threshold where its two error rates are equal."
     )
     return table_of("The data behind the figures", rows, note)
 

@@ -168,13 +168,15 @@ def _decision(audit: Audit, candidate: Candidate) -> str:
             if uncertified(each) or deciding_check(audit, each)
         ]
         return (
-            f"Do not release {name} on this audit, which did not pass because of {words.listing(others, 3)}, "
-            f"though nothing stops {name} itself."
+            f"Do not release {name} on this audit. The audit did not pass because of "
+            f"{words.listing(others, 3)}, though nothing in it counts against {name} itself."
         )
     own = checks_of(audit, system.name)
     if not own:
         return f"No rule was set, so this audit does not decide whether to release {name}."
-    unlimited = "" if any(map(is_on_a_rise, own)) else ", though none limits a rise over the baseline"
+    unlimited = (
+        "" if any(map(is_on_a_rise, own)) else ", though no rule limits a rise in errors over the baseline"
+    )
     return f"The gate allows releasing {name}: it meets every rule{unlimited}."
 
 
@@ -194,17 +196,20 @@ def _harm(audit: Audit, candidate: Candidate) -> str:
     difference, harms = candidate.difference, candidate.harms
     baseline = _called(audit, difference.baseline)
     start = f"Against {baseline}, it"
-    apart = "" if difference.paired else " The two are taken as independent, which widens the bounds."
+    apart = (
+        ""
+        if difference.paired
+        else " The two systems' results are treated as independent, which widens the bounds."
+    )
     if harms:
         kinds = dict.fromkeys(rise.kind for rise in harms)
         parts = [_worse(candidate.system, [rise for rise in harms if rise.kind is kind]) for kind in kinds]
-        return f"{start} makes {'; and '.join(parts)}.{apart}"
+        return f"{start} makes {'. It also makes '.join(parts)}.{apart}"
     set_aside = candidate.system.account.set_aside if candidate.system.account else ()
     if missing := sum(each.genuine_pairs for each in set_aside if each.reason == "missing"):
         apart += (
-            f" That leaves out {words.plural(missing, 'genuine pair')} of the baseline that it lacks: if "
-            "those were "
-            "refused, the rise is greater."
+            f" This leaves out {words.plural(missing, 'genuine pair')} that only the baseline has. If those "
+            "were refused, the rise is greater."
         )
     highest = []
     for kind in kinds_in(audit):
@@ -237,9 +242,9 @@ def _worse(system: System, harms: list[Rise]) -> str:
     if not others:
         return text
     if worst.group:
-        return f"{text}, and for {words.plural(len(others), 'other group')}"
+        return f"{text}. The same error also rises for {words.plural(len(others), 'other group')}"
     first = next(rise.group for rise in harms if rise.index == worst.index and rise.group in others)
-    return f"{text}, most of all for {first}"
+    return f"{text}. The group most affected is {first}"
 
 
 def changes_section(audit: Audit) -> Section:
@@ -272,13 +277,17 @@ def _changes_table(audit: Audit, candidate: Candidate, index: int, most_groups: 
         for group, own in ((None, changes.overall), *by_group.items())
     ]
     how = (
-        "Both were scored on the same people, and the intervals are paired."
+        "Both systems were scored on the same people, which the intervals allow for."
         if difference.paired
-        else "The two are taken as independent, so the intervals are wider than paired ones would be."
+        else "The two systems' results are treated as independent, so the intervals are wider than if they "
+        "were compared pair by pair."
     )
-    note = f"{how} Each 95% interval stands alone: among many, about 1 in 40 lies above zero by chance."
+    note = (
+        f"{how} The 95% intervals do not allow for the number of comparisons: where nothing changed, about "
+        "1 in 40 still lies above zero by chance."
+    )
     if len(by_group) < len(changes.groups):
-        note += " These are the groups most surely harmed; the CSV tables hold all."
+        note += " These are the groups with the strongest evidence of harm. The CSV tables hold every group."
     note = f"{note} {why_wide(audit, [index])}".rstrip()
     title = f"{system.name} minus {difference.baseline}, at {threshold_words(system, point)}"
     return Table(

@@ -67,7 +67,7 @@ def scores_figure(view: SystemView, curves: Curves) -> Figure | None:
         return None
     by_group = view.with_overall(curves.overall, curves.groups)
     others = [point for point in system.operating_points if point is not view.headline]
-    sentences = [f"Grey is the impostor {view.terms.pairs} and colour the genuine ones."]
+    sentences = [f"Impostor {view.terms.pairs} are in grey, and genuine ones in colour."]
     if view.headline.threshold is not None:
         accepted, refused = ("left", "right") if system.distance else ("right", "left")
         sentences.append(
@@ -126,8 +126,9 @@ def threshold_slider(view: SystemView, curves: Curves) -> Slider:
         for name, curve in by_group.items()
     ]
     note = (
-        "Right is stricter. Bars compare the groups at one threshold: the longest is the highest rate. "
-        "These rates have no intervals, so a difference seen here may be chance."
+        "Move the slider right for a stricter threshold. Bars compare the groups at one threshold: the "
+        "longest is the highest rate. These rates have no intervals, so a difference seen here may be "
+        "chance."
     )
     if any(curve.exact_from for curve in by_group.values()):
         note += f" {SAMPLED} Those counts say “about”."

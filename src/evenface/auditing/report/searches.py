@@ -11,7 +11,7 @@ from evenface.render.document import Block, Cell, Rows, Section, Table
 from evenface.render.plot import Plot
 
 _RATES = {
-    "fpir": ("Strangers wrongly found (FPIR)", "searches for a stranger that return someone"),
+    "fpir": ("Strangers wrongly identified (FPIR)", "searches for a stranger that return someone"),
     "fnir": ("Enrolled people missed (FNIR)", "searches for an enrolled person that miss them"),
 }
 
@@ -73,7 +73,7 @@ def sizes_plot(system: System) -> Plot | None:
     """Plots how often someone else comes first, by gallery size."""
     galleries = system.identification.galleries if system.identification else ()
     rows = [Row(f"{gallery.size:,} enrolled", gallery.rank1.misses) for gallery in galleries]
-    title, axis = "Someone else comes first", "searches for an enrolled person, with no threshold"
+    title, axis = "The best match is the wrong person", "searches for an enrolled person, with no threshold"
     return interval_chart(title, Panel(title, rows, axis)) if rows else None
 
 
@@ -85,7 +85,7 @@ def _rank_one_table(view: SystemView, found: Identification) -> Table:
         for name in columns[-1]
     ]
     headers = ["Group", *(f"{gallery.size:,} enrolled" for gallery in found.galleries)]
-    return Table("Searches in which someone else comes first (100% less rank-1 accuracy)", headers, rows)
+    return Table("Searches whose best match is the wrong person (100% minus rank-1 accuracy)", headers, rows)
 
 
 def _title(gallery: GallerySize, point: SearchPoint) -> str:

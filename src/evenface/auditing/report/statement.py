@@ -204,12 +204,12 @@ def _people(audit: Audit) -> Fields:
     if any(system.counts != first.counts for system in audit.systems):
         sample += f" These are the counts for {first.name}; the other systems' differ."
     if first.group_counts:
-        inside = "come from inside one group" if audit.impostors == "within" else "cross groups too"
+        inside = "are of people in the same group" if audit.impostors == "within" else "may span two groups"
         sample += f" {words.capitalised(limits.groups_by(audit))}; impostor {terms_in(audit).pairs} {inside}."
     return Fields(
         [
             Field("Sample", sample),
-            Field("Account", account_in_brief(audit)),
+            Field("What was counted", account_in_brief(audit)),
             Field("People", about.people, "who they are, and how they were chosen"),
             Field(
                 "Group labels", about.labels, "who gave them: the people themselves, an observer or a model"
@@ -248,25 +248,23 @@ def _origin(view: SystemView) -> str:
     point = view.headline
     if point.target_fmr is not None:
         target = words.exact_percent(point.target_fmr)
-        return f"Fitted to a target on these same people, to let {target} of impostors through."
+        return f"It was set on these same people, to let {target} of impostors through."
     if point.target_fnmr is not None:
         target = words.exact_percent(point.target_fnmr)
-        return f"Fitted to a target on these same people, to refuse {target} of genuine attempts."
-    if point.target_fnmr is not None:
-        target = words.exact_percent(point.target_fnmr)
-        return f"Fitted to a target on these same people, to refuse at most {target} of genuine attempts."
+        return f"It was set on these same people, to refuse at most {target} of genuine attempts."
     if point.certified_fmr is not None:
         limit = words.exact_percent(point.certified_fmr)
         return (
-            f"Certified on these same people: the loosest shown to let at most {limit} of impostors through."
+            f"It was certified on these same people, as the loosest that is shown to let at most {limit} of "
+            "impostors through."
         )
     if not view.audit.provenance.options.get("threshold"):
         for check in checks_at(view.audit, view.system, point):
             if preset := rule_of(check.rule).preset:
                 name, limit = check.rule.rpartition(":")[0], words.exact_percent(preset.fmr)
                 limit = f"{limit} on {view.terms.fmr}"
-                return f"Chosen on these same people by the preset {name}, for its limit of {limit}."
-    return "Given by the tester, and not set by this audit."
+                return f"It was chosen on these same people by the preset {name}, for its limit of {limit}."
+    return "It was given by the tester, and not set by this audit."
 
 
 def _for_whom(view: SystemView) -> str:
@@ -275,17 +273,20 @@ def _for_whom(view: SystemView) -> str:
     if "group-threshold" in methods and any(system.unmitigated for system in view.audit.systems):
         return "With the mitigation each group has its own threshold; without it, all have the same."
     if "group-threshold" in methods:
-        return "Each group has its own threshold: the mitigation shifts a score by its group before this."
+        return (
+            "Each group has its own threshold: before a score is compared with this one, the mitigation "
+            "shifts it by an amount that depends on the group."
+        )
     if not view.headline.groups or None in methods:
         return ""
-    return "The same for every group, after the mitigation." if methods else "The same for every group."
+    return f"It is the same for every group{', after the mitigation' if methods else ''}."
 
 
 def _decision_rule(view: SystemView) -> str:
     """Says what one system counts as a match, with the exact threshold."""
     threshold, system = view.headline.threshold, view.system
     if threshold is None:
-        return "None could be set."
+        return "No threshold could be set."
     what = "distance" if system.distance else "score"
     metric = "1 − cosine" if system.metric == COSINE_DISTANCE else system.metric
     what = what if metric in ("score", "distance") else f"{what} ({metric})"
@@ -346,7 +347,7 @@ def _rates_note(shown: Sequence[SystemView], every: Sequence[SystemView]) -> str
         f"{terms.fnmr} is the {terms.false_non_match} rate, among genuine {terms.pairs}."
     ]
     if unit := next((each.unit for each in found if each), None):
-        counted = "counts as refused" if rejects_unscored(every[0].audit) else "is in neither rate"
+        counted = "counts as refused" if rejects_unscored(every[0].audit) else "is left out of both rates"
         what = "faces" if unit == "faces" else f"genuine {terms.pairs}"
         which = "a transaction with no score at all" if every[0].headline.transactions else "each"
         notes.append(f"Failure to acquire is the share of {what} that gave no score; {which} {counted}.")
@@ -355,7 +356,7 @@ def _rates_note(shown: Sequence[SystemView], every: Sequence[SystemView]) -> str
     if cut := [view for view in shown if view.left_out()]:
         total = max(len(view.headline.groups) for view in cut)
         notes.append(
-            f"There is room for {len(cut[0].shown)} of the {total:,} groups, the worst among them; "
+            f"There is room for {len(cut[0].shown)} of the {total:,} groups, including the worst; "
             "audit-rates.csv has them all."
         )
     kept = {view.system.name for view in shown}
@@ -373,7 +374,7 @@ def _limits(audit: Audit, most: int) -> list[str]:
     if len(cautions) > most + 1:
         cautions[most:] = [f"{len(cautions) - most:,} more cautions about the data are in report.html."]
     return [
-        "It is no certificate, and claims conformance with no standard or law.",
+        "This statement is not a certificate. It does not claim conformance with any standard or law.",
         *limits.standing_limits(audit),
         *cautions,
         *filter(None, [About.of(audit).limits]),

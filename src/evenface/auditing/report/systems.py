@@ -21,10 +21,10 @@ from evenface.render.plot import Plot
 from evenface.render.styles import group_styles
 
 _PAIRED = "Both systems are measured on the same people, which the intervals allow for."
-_INDEPENDENT = "A baseline that was not measured on the same people is taken as independent."
+_INDEPENDENT = "A baseline that was not measured on the same people is treated as independent."
 _READING = (
-    "Below zero means fewer errors or a smaller gap. Each interval stands alone: among many, about 1 in 20 "
-    "misses zero by chance."
+    "Below zero means fewer errors or a smaller gap. The intervals do not allow for the number of "
+    "comparisons: where the systems do not differ, about 1 in 20 still excludes zero by chance."
 )
 
 
@@ -70,7 +70,10 @@ def differences_table(audit: Audit, indexes: Sequence[int]) -> Table:
         "Difference",
         *(f"{kind.short}{what}" for what in (", points", " highest / lowest") for kind in kinds_in(audit)),
     ]
-    note = "Rates differ in percentage points. A ratio is undefined where a group has no errors. "
+    note = (
+        "Differences between rates are in percentage points. A ratio is undefined where a group has no "
+        "errors. "
+    )
     paired = all(difference.paired for difference in audit.differences)
     note += f"{_PAIRED if paired else _INDEPENDENT} {_READING} {why_wide(audit, indexes)}".rstrip()
     return Table(
@@ -141,7 +144,7 @@ def _curves_figure(views: Sequence[SystemView]) -> Figure | None:
         "All groups are pooled, and here a colour is a system. Lower and further left is better.",
         [plot],
         Table(
-            "Equal error rate (where the two errors meet) and accuracy",
+            "Equal error rate (where the two error rates are equal) and accuracy",
             ["System", "EER", "Accuracy", "Impostors among its pairs"],
             rows,
         ),

@@ -12,7 +12,7 @@ import polars as pl
 from evenface.auditing.result import Audit
 from evenface.core.estimates import Estimate, Rate
 from evenface.core.plain import plain
-from evenface.metrics.results import OperatingPoint, System, WorstPair
+from evenface.metrics.results import OperatingPoint, System, WorstPair, is_sampled
 from evenface.render.frames import FrameRow, estimate_columns
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ def _matrix(point: OperatingPoint) -> Iterator[FrameRow]:
     for first, row in point.fmr_matrix.items():
         for second, rate in row.items():
             if first <= second:
-                estimated = first != second and {first, second} <= set(point.sampled_groups)
+                estimated = is_sampled(first, second, point.sampled_groups)
                 yield {"group1": first, "group2": second, **_columns(fmr=rate), "estimated": estimated}
 
 

@@ -94,4 +94,6 @@ def _unscored(view: SystemView) -> str:
     if point.overall.rejection.value is None:
         return text
     share = words.with_interval(point.overall.rejection)
-    return f"{text} With the genuine ones counted as refused, {share} of genuine {view.terms.pairs} fail."
+    return (
+        f"{text} If the unscored genuine ones count as refused, {share} of genuine {view.terms.pairs} fail."
+    )

@@ -34,11 +34,12 @@ def policies_table(view: SystemView, point: OperatingPoint) -> Table | None:
         f"{kind.short}, {rule}" for kind in kinds_at(point) for rule in ("one threshold", "own threshold")
     ]
     note = (
-        "Thresholds are means over the folds: each fold is judged at thresholds set on the others, so "
-        "these rates differ from those at the operating point itself."
+        "The data is split into parts, called folds, and each fold is judged at thresholds that were set on "
+        "the other folds. So these rates differ from those at the operating point itself. The thresholds "
+        "shown are averages over the folds."
     )
     if one.overall.threshold is not None:
-        note = f"The one threshold is {words.score(one.overall.threshold)}. {note}"
+        note = f"The threshold for everyone is {words.score(one.overall.threshold)}. {note}"
     title = f"One threshold or each group's own, at {name_of(point)}"
     return Table(title, ["Group", *headers, "Own threshold"], rows, note)
 
@@ -68,8 +69,9 @@ def explained_policies_table(view: SystemView, point: OperatingPoint) -> Table |
     """Gives the table of both policies, with a note on what a threshold for each group is for."""
     table = policies_table(view, point)
     purpose = (
-        f"A threshold for each group aims every group's {view.terms.fmr} at the target, and moves the "
-        f"{view.terms.false_non_matches}. It needs each person's group to be known when they are checked."
+        f"Giving each group its own threshold aims to bring every group's {view.terms.fmr} to the target. "
+        f"It also changes each group's {view.terms.fnmr}. It needs each person's group to be known when "
+        "they are checked."
     )
     return table and replace(table, note=f"{purpose} {table.note}")
 
@@ -100,8 +102,9 @@ def accuracy_blocks(view: SystemView) -> list[Block]:
         why = f" {words.sentence(accuracy.reason)}" if accuracy.reason else ""
         return [f"Accuracy over folds was not measured.{why}"]
     text = (
-        f"Accuracy, the share of pairs judged rightly, is {words.with_interval(accuracy)}"
-        f"{impostor_share(view.system)}; another mix would give another figure. "
+        "Accuracy, the share of pairs judged correctly, is "
+        f"{words.with_interval(accuracy)}{impostor_share(view.system)}; another mix would give another "
+        "figure. "
     )
     if table.threshold is not None:
         text += f"The mean threshold is {words.score(table.threshold)}. "
@@ -116,8 +119,11 @@ def _rfw(table: AccuracyTable) -> str:
     if table.rfw_ser is None or table.rfw_std is None or table.rfw_std.value is None:
         return ""
     std = words.with_interval(table.rfw_std)
-    text = f"RFW's figures, from the last column: the accuracies' standard deviation (STD) is {std}"
+    text = (
+        "Results on the RFW benchmark use two figures from the last column. The standard deviation of the "
+        f"accuracies (STD) is {std}"
+    )
     if table.rfw_ser.value is not None:
         ser = words.with_interval(table.rfw_ser, words.times)
-        text += f", and the highest error over the lowest (SER) is {ser}"
+        text += f", and the highest error rate divided by the lowest (SER) is {ser}"
     return f"{text}."

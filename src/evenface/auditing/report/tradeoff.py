@@ -107,11 +107,11 @@ def tradeoff_figures(view: SystemView, curves: Curves) -> list[Figure]:
     if view.headline.threshold is not None:
         caption += f" Marks stand at {name_of(view.headline)}."
     if any(line.style and line.mark and not min(line.mark) for line in lines):
-        caption += " A rate of zero has no place on a stretched axis, and so no mark."
+        caption += " A rate of zero cannot be drawn on these axes, so it has no mark."
     if not all(line.style for line in lines):
         caption += " The groups with the highest and lowest rates are in colour."
     if any(curve.exact_from for curve in by_group.values()):
-        caption += f" {SAMPLED} The bands stop there."
+        caption += f" {SAMPLED} No band is drawn at those thresholds."
     plots = list(filter(None, [plot or roc_plot(lines, view.terms)]))
     return [
         Figure("The trade-off between the two errors.", caption, plots, _bands_table(by_group, view.terms))

@@ -123,7 +123,7 @@ def _caveats(audit: Audit) -> list[str]:
     unnamed = any(system.counts.people is None and system.group_counts for system in audit.systems)
     if unnamed and not audit.provenance.options.get("independent_pairs"):
         caveats.append(
-            "The input names no people, so every interval and test here is surer than it should be."
+            "The input names no people, so every interval and test here looks more certain than it is."
         )
     return caveats
 
@@ -146,8 +146,8 @@ def _answer(audit: Audit) -> str:
         name, (system, first, there) = next(iter(hidden.items()))
         subject = "it" if len(hidden) == 1 else _called([name])
         text = (
-            f"For {_called(hidden)}, errors differ between groups by more than chance, but not at "
-            f"the main threshold of this audit. At {threshold_words(system, there)} {subject} "
+            f"For {_called(hidden)}, errors are shown to differ between groups by more than chance, though "
+            f"not at the main threshold of this audit. At {threshold_words(system, there)} {subject} "
             f"{first.kind.action} {first.whom}."
         )
     elif any(map(_compared, points)):
@@ -247,8 +247,8 @@ def _claim(contrast: Contrast) -> str:
         f"{kind.errors} ({kind.meaning}) differ between groups by more than chance: {both_in_full(contrast)}."
     )
     beyond = [
-        f"The rate seen for {_with_figure(name, rates[name])} is {further} still, but too uncertain to "
-        "rest this finding on."
+        f"The rate seen for {_with_figure(name, rates[name])} is even {further}, but it is too uncertain to "
+        "support this finding."
         for name, further in ((contrast.worst, "higher"), (contrast.best, "lower"))
         if name not in (contrast.higher, contrast.lower)
         and rates[name].value not in (higher.value, lower.value)

@@ -194,8 +194,9 @@ class SystemView:
         if len(self.shown) >= total:
             return ""
         return (
-            f"There is room for {len(self.shown)} of the {total:,} groups: those at the ends of each gap, "
-            "and those whose rates are most surely high. The CSV tables and the JSON hold them all."
+            f"There is room for {len(self.shown)} of the {total:,} groups: those with the highest and "
+            "lowest rates, and those with the strongest evidence of a high rate. The CSV tables and the "
+            "JSON hold them all."
         )
 
 

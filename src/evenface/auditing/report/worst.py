@@ -13,13 +13,13 @@ def worst_blocks(worst: Worst | None, thumbnails: Mapping[str, bytes], terms: Te
     if worst is None or not (worst.false_matches or worst.false_non_matches):
         return []
     return [
-        f"These are errors at threshold {words.score(worst.threshold)}. The most confident ones, and people "
-        "with many, often come from wrong labels: one person under two names, or a stranger's photo under "
-        "a name. Check them before trusting a small rate.",
+        f"These are errors at threshold {words.score(worst.threshold)}. When an error's score is extreme, "
+        "or one person has many errors, the cause is often a wrong label: one person under two names, or a "
+        "stranger's photo under a name. Check them before trusting a small rate.",
         _pairs(f"The most confident {terms.false_matches}", worst.false_matches, thumbnails),
         _pairs(f"The most confident {terms.false_non_matches}", worst.false_non_matches, thumbnails),
-        _people(f"The people in most {terms.false_matches}", worst.false_match_people),
-        _people(f"The people in most {terms.false_non_matches}", worst.false_non_match_people),
+        _people(f"The people with the most {terms.false_matches}", worst.false_match_people),
+        _people(f"The people with the most {terms.false_non_matches}", worst.false_non_match_people),
     ]
 
 

@@ -54,7 +54,7 @@ def _table(diagnosis: Diagnosis, most: int) -> Table:
         rows.append(row)
     title = "Refusals at the same false accept rate"
     if diagnosis.goal is not None:
-        title += "; a gate judges “At worst”"
+        title += "; the goal is judged on “At worst”"
     if most < len(diagnosis.policies):
         title += f"; {most} of {len(diagnosis.policies)} policies"
     return table_of(title, rows)

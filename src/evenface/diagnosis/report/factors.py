@@ -25,7 +25,7 @@ from evenface.render.styles import Style, group_styles
 
 _NAMED_LINES = 8  # with more groups, only the two of the gap are named
 _WORSE = {"higher": "under {}", "lower": "over {}", "nearer-zero": "over {} either way"}
-_FOUND = " Which way is better was found from these same scores."
+_FOUND = " Whether higher or lower values are better was worked out from these same scores."
 
 
 def factor_blocks(diagnosis: Diagnosis) -> list[Block]:
@@ -36,10 +36,15 @@ def factor_blocks(diagnosis: Diagnosis) -> list[Block]:
     method = "Each figure is at the same threshold, with some genuine pairs left out."
     if diagnosis.discards:
         worst = f"the worst {words.exact_percent(WORST_PHOTOS)} of all {unit}"
-        method += f" Low, high or large means {worst}, as nearly as ties allow."
+        method += f" “Low”, “high” or “large” means {worst}, or as near to that share as equal values allow."
     if any(factor.kind == "people" for factor in diagnosis.factors):
-        method += f" The most refused people are {words.exact_percent(WORST_PEOPLE)} of each group."
-    by_group = Section("Each group's refusals without each", list(_by_group(diagnosis)), folded=True)
+        method += (
+            f" “The most refused people” are the {words.exact_percent(WORST_PEOPLE)} of each group who are "
+            "refused most."
+        )
+    by_group = Section(
+        "Each group's refusals when a factor is left out", list(_by_group(diagnosis)), folded=True
+    )
     return [method, factor_table(diagnosis), by_group if diagnosis.policies[0].groups else None]
 
 
@@ -47,11 +52,11 @@ def factor_table(diagnosis: Diagnosis) -> Table:
     """Tabulates the refusals of the gap's two groups without each factor, and what remains of the gap."""
     first, gap = diagnosis.policies[0], diagnosis.policies[0].gap
     if gap is None:
-        overall: list[Record] = [{"Without": "nothing", "Refused": bare_cell(first.overall.fnmr)}]
+        overall: list[Record] = [{"Left out": "nothing", "Refused": bare_cell(first.overall.fnmr)}]
         overall += [
-            {"Without": factor_words(each), "Refused": _left(each.overall)} for each in diagnosis.factors
+            {"Left out": factor_words(each), "Refused": _left(each.overall)} for each in diagnosis.factors
         ]
-        return table_of("Refusals without each", overall)
+        return table_of("Refusals when each factor is left out", overall)
     two, established = (gap.worst, gap.best), gap.beyond_chance
     rows: list[list[Content]] = [
         [
@@ -70,14 +75,17 @@ def factor_table(diagnosis: Diagnosis) -> Table:
         ]
         for each in diagnosis.factors
     ]
-    headers = ["Without", *two, "Gap, points", "Gap that remains"]
+    headers = ["Left out", *two, "Gap, points", "Gap that remains"]
     columns = len(headers) if established else len(headers) - 1  # a share of no sure gap would mean nothing
     note = (
-        "What remains is a share of the gap in points. Over 100%, it is wider without them."
+        "The last column is the gap in points, as a share of the gap with nothing left out. Over 100% means "
+        "that the gap has widened."
         if established
         else ""
     )
-    return Table("Refusals without each", headers[:columns], [row[:columns] for row in rows], note)
+    return Table(
+        "Refusals when each factor is left out", headers[:columns], [row[:columns] for row in rows], note
+    )
 
 
 def _gap(difference: Estimate | None, ratio: float | None) -> Cell:
@@ -108,7 +116,11 @@ def _by_group(diagnosis: Diagnosis) -> Iterator[Table]:
             [name, bare_cell(own.fnmr), *(_left(each.groups[name]) for each in factors)]
             for name, own in first.groups.items()
         ]
-        yield Table("Refusals without", ["Group", "nothing", *map(factor_words, factors)], rows)
+        yield Table(
+            "Refusals when the factor in the heading is left out",
+            ["Group", "nothing", *map(factor_words, factors)],
+            rows,
+        )
 
 
 def discard_blocks(diagnosis: Diagnosis) -> list[Block]:
@@ -116,12 +128,12 @@ def discard_blocks(diagnosis: Diagnosis) -> list[Block]:
     if not diagnosis.discards:
         return ["There is no measure of quality or pose. Name a column with --quality or --pose."]
     return [
-        "A floor asks for a retake when a photo is too poor. Refusals are counted among the pairs that pass "
-        "it, at the same threshold. Whoever is asked may do no better the next time, so a retake is a cost "
-        "of its own.",
+        "A floor is the lowest quality that is accepted: a person whose photo is worse is asked for a "
+        "retake. Refusals are counted at the same threshold, among the pairs that pass the floor. A retake "
+        "is a cost in itself, and the next photo may be no better.",
         *(
             Figure(
-                f"Error against discard, by {discard.column}.",
+                f"Refusals and retakes as more are discarded for their {discard.column}.",
                 floor_sentence(discard) + (_FOUND if discard.direction == "found" else ""),
                 [discard_plot(diagnosis, discard, "fnmr"), discard_plot(diagnosis, discard, "retake")],
                 retake_table(discard),

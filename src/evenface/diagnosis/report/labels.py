@@ -24,10 +24,11 @@ def label_blocks(diagnosis: Diagnosis, thumbnails: Mapping[int, bytes]) -> list[
         "The photos least like their person", records, note, text_columns=4 if thumbnails else 3
     )
     return [
-        f"A photo is suspect if more than {words.exact_percent(STRANGERS_CLOSER)} of the photos of strangers "
-        "in its group look more like its person's other photos than it does. Some show someone else, and "
-        "some are only hard photos, so look at each and correct the labels that are wrong. Dropping them "
-        "unseen would flatter the system.",
+        "Each photo is compared with the other photos of the person it is labelled as. Its label is suspect "
+        f"if more than {words.exact_percent(STRANGERS_CLOSER)} of the photos of strangers in the same group "
+        "are a better match. Some suspect photos show someone else, and some are only hard to recognise, so "
+        "look at each and correct the labels that are wrong. Dropping them without looking would make the "
+        "system seem better than it is.",
         label_table(diagnosis),
         Section("The photos to review", [listed], folded=not thumbnails),
     ]
@@ -49,9 +50,9 @@ def _record(suspect: Suspect, thumbnails: Mapping[int, bytes]) -> Record:
     return {
         "Row": Cell(str(suspect.row), tuple(filter(None, [suspect.face]))),
         **({"Photo": Cell("", photos=photos(suspect.row))} if thumbnails else {}),
-        "Its person's typical rows": Cell(
+        "Rows of this person's typical photos": Cell(
             typical, tuple(filter(None, [suspect.person])), photos=photos(*suspect.typical_rows)
         ),
         "Group": suspect.group or "none",
-        "Strangers who fit better": words.percent(suspect.strangers_closer),
+        "Strangers' photos that match better": words.percent(suspect.strangers_closer),
     }

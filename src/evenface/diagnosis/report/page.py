@@ -28,7 +28,7 @@ def document(diagnosis: Diagnosis, thumbnails: Mapping[int, bytes]) -> Document:
         Section(
             "What would help" if len(diagnosis.policies) > 1 else "Error rates", policy_blocks(diagnosis)
         ),
-        Section("What goes with refusals", factor_blocks(diagnosis)),
+        Section("What the refusals are linked to", factor_blocks(diagnosis)),
         Section("A floor on quality or pose", discard_blocks(diagnosis)),
         Section("Labels to review", label_blocks(diagnosis, thumbnails)),
         Section("Checks of the data", [findings_table(diagnosis.findings)]),
@@ -50,11 +50,14 @@ def limits(diagnosis: Diagnosis) -> list[str]:
     kinds, found = {factor.kind for factor in diagnosis.factors}, []
     if kinds:
         found.append(
-            "No cause is shown. Poor photos, hard people and wrong labels overlap, and each may stand for "
-            "something that was not measured. Their shares of the gap do not add up."
+            "No cause is shown. Poor photos, people who are hard to recognise and wrong labels overlap, and "
+            "each may be a sign of something that was not measured. Their shares of the gap cannot be added "
+            "together."
         )
     if kinds & {"suspects", "people"}:
-        chosen = "Suspects and the most refused people" if "suspects" in kinds else "The most refused people"
+        chosen = (
+            "Suspect labels and the most refused people" if "suspects" in kinds else "The most refused people"
+        )
         found.append(
             f"{chosen} are picked by their scores, so leaving them out lowers refusals even by chance. Those "
             "figures describe this test, and predict nothing."

@@ -29,8 +29,8 @@ from evenface.render.styles import group_styles
 
 OVERALL = "Overall"
 _UNEVEN_ACCEPTS = (
-    "A policy holds false accepts to one rate overall, and can make them more uneven between groups. To even "
-    "them out, try the mitigations of evenface compare."
+    "Every policy has the same overall false accept rate, but a policy can make that rate more uneven "
+    "between groups. To even them out, try the mitigations of evenface compare."
 )
 OUTCOMES = {
     "pass": Cell("met", tone="good"),
@@ -44,9 +44,9 @@ def policy_blocks(diagnosis: Diagnosis) -> list[Block]:
     introduction = None
     if len(diagnosis.policies) > 1 and diagnosis.false_accept_rate is not None:
         introduction = (
-            "A policy says how many photos are pooled when a person enrols, and how many tries they get. "
-            "Each has its own threshold, set so that strangers, who get as many tries, are still accepted at "
-            f"{words.exact_percent(diagnosis.false_accept_rate)} overall. {DRAWN_TRIES}"
+            "A policy says how many photos are combined when a person enrols, and how many tries they get. "
+            "Each has its own threshold, set so that strangers, who get as many tries, are still accepted "
+            f"{words.exact_percent(diagnosis.false_accept_rate)} of the time overall. {DRAWN_TRIES}"
         )
     plots = [interval_chart(panel.title, panel) for panel in _panels(diagnosis)]
     blocks: list[Block] = [introduction, overview(diagnosis)]
@@ -80,14 +80,16 @@ def overview(diagnosis: Diagnosis) -> Table:
         row["Most strangers accepted" if has_gaps else "Strangers accepted"] = _highest_cell(policy, "fmr")
         rows.append(row)
     note = (
-        "The gap is between the most and least refused groups. It can shrink in points and grow as a ratio."
+        "The gap is between the most and least refused groups. It can shrink in percentage points while it "
+        "grows as a ratio."
     )
     goal = (
-        "The goal is met if a gate passes it. “At worst” is what that judges: the highest one-sided 95% "
-        "bound, with anyone who was set aside counted in the worst way."
+        "The goal is judged as a gate would judge it, on the figure “at worst”. That is the highest upper "
+        "bound on refusals (one-sided, 95% confidence), assuming the worst case for anyone who was set "
+        "aside."
     )
     notes = [note if has_gaps else "", goal if diagnosis.goal else ""]
-    title = "The policies, cheapest first" if len(rows) > 1 else "The input as it is"
+    title = "The policies, cheapest first" if len(rows) > 1 else "The system as it is"
     return table_of(title, rows, " ".join(filter(None, notes)))
 
 

@@ -8,14 +8,14 @@ from evenface.core.policy import Policy
 from evenface.diagnosis.result import Diagnosis, Discard, Factor, JudgedRefusals, PolicyRates
 
 NO_CAUSE = "None of these is shown to be a cause."
-DRAWN_TRIES = "Drawn tries are separate photos. Real retries share a sitting, and help less."
+DRAWN_TRIES = "Each try here is a separate photo. Real retries are taken moments apart, so they help less."
 ONLY_SCORES = (
-    "This input has only scores. Embeddings would add the labels to review, and the refusals under policies "
-    "of more photos and tries."
+    "This input has only scores. With embeddings, diagnose can also find labels that may be wrong, and try "
+    "policies with more enrolled photos and more tries."
 )
 _FACTORS = {
     "suspects": "suspect labels",
-    "all-photos": "all of those",
+    "all-photos": "all of those together",
     "people": "the most refused people",
 }
 _WORSE = {"higher": "low", "lower": "high", "nearer-zero": "large"}
@@ -43,7 +43,7 @@ def cautions(diagnosis: Diagnosis) -> list[str]:
         return [ONLY_SCORES]
     found = [DRAWN_TRIES] if any(policy.tries > 1 for policy in diagnosis.policies) else []
     if any(each.code == "too-few-photos" for each in diagnosis.findings):
-        found.append("Each policy's rates leave out the people who lack the photos for it.")
+        found.append("Each policy's rates leave out the people who have too few photos for it.")
     return found
 
 
@@ -113,7 +113,7 @@ def _who_is_refused(diagnosis: Diagnosis) -> str:
         return f"{start}, {words.with_interval(first.overall.fnmr)} of genuine attempts are refused."
     worst, best = (f"{words.value(first.groups[name].fnmr)} for {name}" for name in (gap.worst, gap.best))
     chance = (
-        "That gap is beyond chance."
+        "That gap is larger than chance would explain."
         if gap.beyond_chance
         else "This test does not show that the groups differ."
     )
@@ -129,9 +129,9 @@ def _what_helps(diagnosis: Diagnosis) -> str | None:
         fewest = f"Of the policies tried, the one that refuses fewest is {policy_words(best)}. {_under(best)}"
         return f"{fewest} {_as_judged(most)}" if (most := _most_refused(best)).cause else fewest
     whom = " in every group" if best.groups else ""
-    aim = f"the goal of at most {words.exact_percent(goal.fnmr)} refused{whom}"
+    aim = f"the goal of refusing at most {words.exact_percent(goal.fnmr)} of genuine attempts{whom}"
     if goal.policy == 0:
-        return f"The system is shown to meet {aim} as it is."
+        return f"Without any change, the system is shown to meet {aim}."
     if goal.policy is not None:
         chosen = diagnosis.policies[goal.policy]
         return f"The cheapest policy shown to meet {aim} is {policy_words(chosen)}. {_under(chosen)}"
@@ -142,7 +142,9 @@ def _what_helps(diagnosis: Diagnosis) -> str | None:
     judged = at_worst(best)
     if not best.doubt:
         return f"{verdict} {_as_judged(judged)}"
-    counting = judged.counting and "when counted in the worst way"  # the doubt says how, or what is graver
+    counting = (
+        judged.counting and "in the worst case for what was set aside"
+    )  # the doubt says how, or what is graver
     return f"{verdict} {_as_judged(replace(judged, counting=counting))} {words.sentence(best.doubt)}"
 
 
@@ -152,9 +154,13 @@ def _as_judged(judged: JudgedRefusals) -> str:
     if judged.fnmr.value is None:
         return f"Refusals could not be measured{whom}."
     figure = (
-        f"{words.value(judged.fnmr)}{whom}, and as high as {words.percent(_bound(judged))} (one-sided 95%)"
+        f"{words.value(judged.fnmr)}{whom}, with an upper bound of {words.percent(_bound(judged))} "
+        "(one-sided 95%)"
     )
-    return f"A gate takes its refusals to be {figure}{f', {judged.counting}' if judged.counting else ''}."
+    return (
+        "As a gate counts them, its refusals are "
+        f"{figure}{f', {judged.counting}' if judged.counting else ''}."
+    )
 
 
 def _under(policy: PolicyRates) -> str:
@@ -163,8 +169,8 @@ def _under(policy: PolicyRates) -> str:
     if refused is None or accepted is None:
         return f"It refuses {words.with_interval(policy.overall.fnmr)}."
     return (
-        f"Its refusals are highest for {refused}, at {words.with_interval(fnmr)}, and its false accepts for "
-        f"{accepted}, at {words.value(fmr)}.{_unmeasured(policy)}"
+        f"Its refusals are highest for {refused}, at {words.with_interval(fnmr)}. Its false accepts are "
+        f"highest for {accepted}, at {words.value(fmr)}.{_unmeasured(policy)}"
     )
 
 
@@ -214,8 +220,9 @@ def floor_sentence(discard: Discard) -> str:
     """Says what the usual floor gains, and who is asked for a retake most and least."""
     floor = discard.floors[discard.usual]
     text = (
-        f"Discarding the {words.value(floor.overall.retake)} with {_WORSE[discard.better]} {discard.column} "
-        f"leaves {words.value(floor.overall.fnmr)} refused."
+        f"Discarding the {words.value(floor.overall.retake)} of {discard.unit} with "
+        f"{_WORSE[discard.better]} {discard.column} leaves a refusal rate of "
+        f"{words.value(floor.overall.fnmr)}."
     )
     asked = {name: own.retake.value for name, own in floor.groups.items() if own.retake.value is not None}
     if len(set(asked.values())) < 2:
