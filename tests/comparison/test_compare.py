@@ -124,7 +124,7 @@ def test_with_enough_people_a_method_that_closes_the_gap_is_named():
     assert by_group.evidence.evens_fmr
     assert by_group.evidence.most_cost > by_group.operating_points[0].change.fnmr.high
     assert found.recommendation.method == "cohort"
-    assert "(asian_female)" in found.summary()
+    assert "for asian_female. With it" in found.summary()
 
 
 def test_groups_that_are_equal_get_no_recommendation():

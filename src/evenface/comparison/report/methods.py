@@ -92,7 +92,7 @@ def overview(comparison: Comparison, index: int) -> Table:
     note = (
         "TPR is the share of genuine attempts that are accepted. For “same group” the threshold is set on "
         "impostors from the person's own group, and for “all impostors” on impostors from any group. "
-        "Max/min is the highest group's rate divided by the lowest group's, and is undefined if a group "
+        "Max/min is the highest group's rate divided by the lowest group's, and is undefined where a group "
         "had no errors."
     )
     return table_of(f"Each method {at_target(comparison, index)}", rows, note if comparison.attribute else "")

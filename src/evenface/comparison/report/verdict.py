@@ -182,7 +182,7 @@ def _extremes(point: Performance, beside: Sequence[Rate], subject: str) -> str:
         most, least = (show(rate.value or 0) for rate in ends.values())
     else:  # a rate of 0% would sound surer than its counts
         most, least = map(words.out_of, ends.values())
-    return f"{subject} ranges from {least} ({best}) to {most} ({worst})"
+    return f"{subject} ranges from {least} for {best} to {most} for {worst}"
 
 
 def _remaining(after: Performance) -> str:

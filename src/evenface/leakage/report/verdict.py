@@ -156,8 +156,8 @@ def _advice(probe: Probe) -> str:
         probed = words.listing(list(probe.attributes), 3)
         return f"Do not deploy {probe.mitigation} to hide {probed}: it is not shown to do so.{worse} {after}"
     return (
-        f"{probe.mitigation} reduces leakage, at least to the attackers tried. The best attacker's accuracy "
-        f"falls {words.listing(falls, 3)}.{worse} {after}"
+        f"Deploying {probe.mitigation} reduces leakage, at least to the attackers tried. The best "
+        f"attacker's accuracy falls {words.listing(falls, 3)}.{worse} {after}"
     )
 
 
