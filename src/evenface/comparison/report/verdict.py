@@ -93,9 +93,9 @@ def reason(
         f"Gain: {gain(before, after)}",
         f"Cost: {refusals.cost(method, before, after)} {refusals.who_pays(before, after)} "
         f"{refusals.side_effects(method)}",
-        "" if method.holds_faces else _passed_over(contenders, headline),
         *misses,
         privacy,
+        "" if method.holds_faces else _passed_over(contenders, headline),
         *by_budget,
         refusals.over_all_impostors(method, before, after, terms),
     ]
