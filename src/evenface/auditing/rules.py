@@ -17,6 +17,7 @@ from evenface.findings.auditing import (
 )
 from evenface.metrics import accuracy
 from evenface.metrics.disparity import MEASURES
+from evenface.options.types import fraction
 
 RATES = ("fmr", "fnmr", "tpr", "rejection")
 WHOLE_SYSTEM = ("eer", *accuracy.FIGURES)  # these need no operating point
@@ -83,6 +84,12 @@ class Rule:
         return self.sign.startswith("<")
 
     @property
+    def is_reversed(self) -> bool:
+        """Whether worse systems pass it, and better ones fail."""
+        best, worst = _RANGES[self.figure]
+        return self.is_ceiling != (best < worst)
+
+    @property
     def compares_groups(self) -> bool:
         return self.figure in (*MEASURES, *GROUP_RATIOS)
 
@@ -140,7 +147,7 @@ def _parse(text: str) -> Rule:
             code="not-a-rule",
         )
     figure, sign, number, percent = match.groups()
-    rule = Rule(text, figure.lower(), sign, float(number) / 100 if percent else float(number))
+    rule = Rule(text, figure.lower(), sign, fraction(number + percent))
     least, most = sorted(_RANGES[rule.figure])
     if rule.is_ceiling and rule.limit >= most:
         end = f"above {score(round(most, 2))}"
@@ -170,7 +177,7 @@ def doubts(rules: Sequence[Rule]) -> Iterator[Finding]:
         best, worst = _RANGES[rule.figure]
         if not (rule.holds(best) or rule.holds(worst)):
             yield rule_that_nothing_passes(rule=rule.text, **_intent(rule))
-        elif rule.is_ceiling != (best < worst):
+        elif rule.is_reversed:
             yield rule_that_points_the_wrong_way(rule=rule.text, **_intent(rule))
 
 

@@ -118,7 +118,7 @@ class AuditOptions(CountingOptions):
     fmr: Shares = option(
         (),
         "X",
-        "A target false match rate (FMR), as a fraction. Default, unless --fnmr, --threshold or --certify "
+        "A target false match rate (FMR), as 0.01 or 1%. Default, unless --fnmr, --threshold or --certify "
         f"is given: {DEFAULT_TARGETS_HELP}.",
         heading=POINTS,
     )

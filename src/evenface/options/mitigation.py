@@ -10,9 +10,9 @@ from evenface.options.types import (
     Assignments,
     Data,
     File,
+    Fraction,
+    Fractions,
     KeyFile,
-    Number,
-    Numbers,
     Objects,
     Positive,
     Share,
@@ -123,7 +123,7 @@ class CompareOptions(AlsoOptions, PolicyOptions, PairOptions, EmbeddingOptions):
         f"A target FMR. The verdict uses the first one. Default: {DEFAULT_TARGETS_HELP}.",
         heading=METHOD,
     )
-    budget: Numbers = option(
+    budget: Fractions = option(
         (),
         "X",
         "How much the groups' mean FNMR may rise in order to hide the groups, as for fit. Give several to "
@@ -164,7 +164,7 @@ class FitOptions(AlsoOptions, FaceOptions, EmbeddingOptions):
         "The FMR at which --budget holds, and at which group-threshold and fsn set their thresholds.",
         heading=METHOD,
     )
-    budget: Number | None = option(
+    budget: Fraction | None = option(
         None,
         "X",
         "Hide the groups as well as possible, while their mean FNMR rises by at most this much. 0.05 is "

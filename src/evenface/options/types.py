@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -75,8 +76,16 @@ def _number(value: Any) -> float:
     return float(value)
 
 
+def fraction(value: Any) -> float:
+    """Takes a number or a percentage. "0.07%" gives the very number that 0.0007 does."""
+    if isinstance(value, str) and value.rstrip().endswith("%"):
+        percent = float(value.rstrip().removesuffix("%"))
+        return float(Decimal(repr(percent)) / 100)  # dividing the float could miss it in the last digit
+    return _number(value)
+
+
 def _share(value: Any) -> float:
-    if not 0 < (share := _number(value)) < 1:
+    if not 0 < (share := fraction(value)) < 1:
         raise ValueError
     return share
 
@@ -235,7 +244,7 @@ def count_from(least: int) -> Kind:
     return Kind(convert, f"a whole number, {least} or more", int)
 
 
-_SHARE = "between 0 and 1: 0.01 for 1%, or 1e-4 for 1 in 10,000"
+_SHARE = "between 0 and 1, or a percentage: 0.01 or 1%, or 1e-4 for 1 in 10,000"
 _WIDTHS = f"up to {_MOST_LAYERS} widths from 1 to {_MOST_UNITS}, such as 256,128, or 0 for no layer"
 _THRESHOLD = "a finite number in the units of the scores, or NAME=T for one system"
 _ENCODING = "one of Python's names for an encoding, such as cp1251, iso8859-2, shift_jis or gbk"
@@ -243,12 +252,13 @@ _ENCODING = "one of Python's names for an encoding, such as cp1251, iso8859-2, s
 Switch = Annotated[bool, Kind(_switch, "True or False", bool)]
 Count = Annotated[int, count_from(0)]
 Number = Annotated[float, Kind(_number, "one number", float)]
-Numbers = Annotated[tuple[float, ...], Kind(_repeated(_number), "one number or a list", list[float])]
+Fraction = Annotated[float, Kind(fraction, "one number or percentage", str)]
+Fractions = Annotated[tuple[float, ...], Kind(_repeated(fraction), "numbers or percentages", list[str])]
 Weight = Annotated[float, Kind(_weight, "a finite number, 0 or more", float)]
 Positive = Annotated[float, Kind(_positive, "a finite number above 0", float)]
 Widths = Annotated[tuple[int, ...], Kind(_widths, _WIDTHS, list[str])]
-Share = Annotated[float, Kind(_share, f"one number {_SHARE}", float)]
-Shares = Annotated[tuple[float, ...], Kind(_repeated(_share), f"a share {_SHARE}", list[float])]
+Share = Annotated[float, Kind(_share, f"one number {_SHARE}", str)]
+Shares = Annotated[tuple[float, ...], Kind(_repeated(_share), f"a share {_SHARE}", list[str])]
 Thresholds = Annotated[tuple[float | str, ...], Kind(_thresholds, _THRESHOLD, list[str])]
 TextOrNumbers = Annotated[str | tuple[float, ...], Kind(_text_or_numbers, "text or numbers", str)]
 

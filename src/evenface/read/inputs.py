@@ -21,6 +21,7 @@ from evenface.read.embeddings.embedded import read_faces_and_vectors
 from evenface.read.embeddings.keyed import keyed_as_table
 from evenface.read.headers import SCORE, key
 from evenface.read.matrix import read_matrix, refuse_if_scores
+from evenface.read.misplaced import misplaced_faces
 from evenface.read.pairs.apart import open_labels, read_apart
 from evenface.read.pairs.joining import as_groups, as_systems, unique_names
 from evenface.read.pairs.lists import WIDEST_LIST, bare_labels, open_cells, open_list
@@ -37,6 +38,15 @@ from evenface.read.tables import open_table
 def read_inputs(inputs: Sequence[Source], options: InputOptions) -> Reading:
     """Reads scores or embeddings, whichever the options and the first table say they are."""
     inputs, given_names = _named(inputs)
+    try:
+        return _read(inputs, given_names, options)
+    except InputError as error:
+        if explained := misplaced_faces(error, inputs, options):
+            raise explained from error
+        raise
+
+
+def _read(inputs: Sequence[Source], given_names: list[str] | None, options: InputOptions) -> Reading:
     check_pipes(inputs, options)
     embedded = False
     if options.format != "matrix":

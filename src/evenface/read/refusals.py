@@ -74,7 +74,7 @@ def check_options(inputs: Sequence[Source], options: InputOptions, embedded: boo
     formats: tuple[str, ...]
     if options.genuine is not None or options.impostor is not None:
         _check_options_of_lists(bool(inputs) or embedded, options)
-        formats = IMPOSTOR_FORMATS + TABLE_FORMATS
+        formats = IMPOSTOR_FORMATS
     elif not inputs:
         raise InputError("there is no input", "Give a table of scored pairs, or embeddings.", code="no-input")
     elif options.pairs is not None:

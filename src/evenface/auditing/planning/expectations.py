@@ -9,6 +9,7 @@ import numpy as np
 from evenface.auditing.rules import RATES
 from evenface.core.arrays import Floats
 from evenface.core.errors import InputError
+from evenface.options.types import fraction
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def _parsed(text: str) -> tuple[str, Floats]:
     written, _, values = text.partition("=")
     name = written.strip().lower().removeprefix("group_")
     try:
-        rates = np.array([_share(cell.strip()) for cell in values.split(",")])
+        rates = np.array([fraction(cell) for cell in values.split(",")])
     except ValueError:
         rates = None
     if name not in RATES or rates is None:
@@ -71,10 +72,6 @@ def _parsed(text: str) -> tuple[str, Floats]:
             code="not-an-expected-rate",
         )
     return name, rates
-
-
-def _share(text: str) -> float:
-    return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
 
 
 def with_expected(

@@ -245,8 +245,14 @@ def _read(
     try:
         pilot, reading = read_pilot(replace(options, faces=None).audit_of_pilot(), rules)
     except InputError as error:
-        error.remedy += " With --calls, --faces is the faces to list, so the pilot must be scored pairs."
-        raise
+        if error.code not in ("no-faces", "no-header"):
+            raise
+        raise InputError(
+            "with --calls, --faces is the faces to list, so the pilot must be a table of scored pairs",
+            "Give the pilot as such a table, with a header, or give its rates with --expect.",
+            file=error.file,
+            code=error.code,
+        ) from error
     # These options name the columns of one table, which is the pilot's.
     of_faces = replace(options, map=(), where=(), format=None, columns=())
     return pilot, reading, read_faces_at_hand(of_faces, to_list=True)

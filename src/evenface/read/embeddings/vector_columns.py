@@ -120,7 +120,8 @@ def _unnumbered(stream: Stream) -> list[str]:
     if len(names) < 2:
         raise head.lacks(
             "set of columns that holds vectors",
-            "Name their column with --map embedding=COLUMN, or name the dimensions e0, e1, ...",
+            "Name their column with --map embedding=COLUMN, or name the dimensions e0, e1 and so on. If "
+            "this is the faces table, give it as --faces, and the embeddings as INPUT.",
         )
     first, last = head.frame[names[0]], head.frame[names[-1]]
     if len(head) > _FEW_ROWS and not has_fractions(first) and has_fractions(last) and first.n_unique() > 2:

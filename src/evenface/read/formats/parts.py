@@ -24,12 +24,12 @@ def choose_part(file: File, parts: Mapping[str, Collection[str]], what: str) -> 
     if len(likely) == 1:
         return likely[0]
     example = max(likely, key=lambda name: headers.known_names(list(parts[name])))
-    raise file.error(
-        f"it has several {what}: {listed(parts)}",
-        f"Name one after the file, as in {file.name}#{example[:80]}.",
-        code="several-tables",
-        tables=names,
-    )._naming(file.given, example)
+    problem = f"it has several {what}: {listed(parts)}"
+    if file.given == "-":  # a pipe, or a reply in memory, has no name that a #PART could follow
+        remedy = f"Give only the part that has the records, such as {example[:80]}."
+        raise file.error(problem, remedy, code="several-tables", tables=names)
+    remedy = f"Name one after the file, as in {file.name}#{example[:80]}."
+    raise file.error(problem, remedy, code="several-tables", tables=names)._naming(file.given, example)
 
 
 def _is_measure(column: str) -> bool:

@@ -36,12 +36,7 @@ def open_reply(source: Source, label: str) -> Stream:
     file = File(label, "utf-8", text.encode())
     file.given = "-"  # like a pipe, it has no name that a #PART could follow
     file.note("in-memory")
-    try:
-        return open_json(file)
-    except InputError as error:
-        if error.code == "several-tables":
-            error.remedy = "Give the part of the reply that has the records."
-        raise
+    return open_json(file)
 
 
 def _holds_records(value: Any) -> bool:

@@ -101,28 +101,31 @@ def read_apart(
     try:
         joined = read_scored(stream, rest, people, findings, label_named=label_named)
     except InputError as error:
-        if error.file == labels.origin.label:
-            _point_to_scores(error, scores.table, labels, rows, [each.name for each in describing])
+        if error.file != labels.origin.label:
+            raise
+        if error.code == "no-column" and error.fields.get("name"):
+            raise _in_neither(error, scores.table, labels) from error
+        _point_to_scores(error, scores.table, labels, rows, [each.name for each in describing])
         raise
     files = (origin.record("scores", len(scores.table)), labels.origin.record("pairs", len(labels)))
     return replace(joined, stem=origin.stem, files=files)
 
 
+def _in_neither(error: InputError, scores: InputTable, labels: InputTable) -> InputError:
+    """Makes the error for a column that neither file has, from that for the file of labels."""
+    both = dict.fromkeys([*scores.frame.columns, *labels.frame.columns])
+    columns = headers.shortened(each for each in both if not headers.is_unnamed(each))
+    name = error.fields["name"]
+    problem = f"neither it nor {labels.origin.name} has a column {name!r}: {headers.listed(columns)}"
+    facts = error.fields | {"columns": columns}
+    return scores.origin.error(problem, error.remedy, None, code=error.code, **facts)
+
+
 def _point_to_scores(
     error: InputError, scores: InputTable, labels: InputTable, rows: Ints, joined: Sequence[str]
 ) -> None:
-    """Moves an error about a column that was `joined` from the file of scores to that file and its row.
-
-    A column that neither file has is asked of both.
-    """
-    if error.code == "no-column" and (name := error.fields.get("name")):
-        both = dict.fromkeys([*scores.frame.columns, *labels.frame.columns])
-        columns = headers.shortened(each for each in both if not headers.is_unnamed(each))
-        error.problem = (
-            f"neither it nor {labels.origin.name} has a column {name!r}: {headers.listed(columns)}"
-        )
-        error.file, error.fields["columns"] = scores.origin.label, columns
-    elif error.column and set(pair_columns.attribute_sides(scores, error.column) or ()) & set(joined):
+    """Moves an error about a column that was `joined` from the file of scores to that file and its row."""
+    if error.column and set(pair_columns.attribute_sides(scores, error.column) or ()) & set(joined):
         index = MISSING if error.row is None else rows[np.searchsorted(labels.rows, error.row)]
         if error.row is None or index >= 0:
             error.file, error.row = scores.origin.label, None if index < 0 else int(scores.rows[index])
