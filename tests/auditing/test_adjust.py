@@ -147,7 +147,7 @@ def test_the_answer_comes_first(cli, tmp_path, scores):
 
 def test_a_gates_outcome_stands_before_the_answer():
     gated, plain = (point_of(log(WIDE), threshold=2.0, gate=gate)[1] for gate in ("fnmr_max_min<=1.2", None))
-    assert verdict_paragraphs(gated)[0] == f"{outcome_sentence(gated)} {verdict_paragraphs(plain)[0]}"
+    assert gated.summary().splitlines()[:2] == [outcome_sentence(gated), verdict_paragraphs(plain)[0]]
 
 
 def test_an_audit_that_was_saved_without_an_answer_is_given_none(tmp_path):

@@ -131,8 +131,8 @@ def test_a_group_that_the_detector_misses_fails_and_leads_the_verdict(tmp_path):
     found = result.systems[0].failure_to_acquire
     assert (found.unit, found.gap.worst, found.gap.beyond_chance) == ("genuine pairs", "black_female", True)
     assert found.groups["black_female"].errors == table["score"].null_count()
-    assert result.summary().startswith("Failures to acquire")
-    assert "black_female" in result.summary().splitlines()[0]
+    assert result.summary().splitlines()[1].startswith("Failures to acquire")  # after the gate's outcome
+    assert "black_female" in result.summary().splitlines()[1]
     rejected = evenface.audit(table, unscored="non-match")
     assert rejected.summary().startswith("Failures to acquire")
     rejected.save(tmp_path)
@@ -194,7 +194,7 @@ def test_photos_compared_with_themselves_do_not_lower_fnmr_past_a_gate():
 
 def test_an_accuracy_that_one_answer_for_all_would_reach_does_not_pass():
     found = checks(TABLE, gate=["accuracy>=0.7", "accuracy>=0.85"])
-    assert lacks_evidence(found[:1], "one answer")
+    assert lacks_evidence(found[:1], "same answer")
     assert found[1].outcome == "pass"
 
 

@@ -80,10 +80,12 @@ def test_no_form_contradicts_the_checks(seed, capsys):
     is_release = audit.provenance.options.get("baseline") is not None
     unmet_rises = [check for check in checks if "rise" in check.rule and check.outcome != "pass"]
     failed_rises = [check for check in unmet_rises if check.outcome == "fail"]
+    unlimited = any(finding.code == "rise-not-limited" for finding in audit.findings)
     assert bool(audit) == passed
     for text in every_form(audit, capsys):
         assert ("Gate passed" in text) == (passed and bool(checks))
-        assert ("allows releasing v2" in text) == (is_release and passed and bool(checks))
+        assert ("allows releasing v2" in text) == (is_release and passed and bool(checks) and not unlimited)
+        assert ("Check before you release v2" in text) == (passed and unlimited)
         assert ("Do not release v2" in text) == (is_release and not passed)
         assert passed or ("may be deployed" not in text and "nothing passed or failed" not in text)
         assert not (unmet_rises and "not shown to be worse" in text)

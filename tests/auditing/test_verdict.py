@@ -104,7 +104,7 @@ def test_a_gap_at_another_operating_point_leads():
 
 
 def test_several_systems_and_the_gate():
-    first, old, new, gate = verdict(uneven()).splitlines()
+    gate, first, old, new = verdict(uneven()).splitlines()
     assert f"{CLAIM} in both systems." in first
     assert first.endswith("They accepted the wrong person most often for high (old and new).")
     assert old.startswith("old: Wrong person accepted") and "for high," in old

@@ -19,7 +19,7 @@ from evenface.options.diagnosis import DiagnoseOptions
 from evenface.options.mitigation import USUAL_FMR, CompareOptions
 from evenface.render.commands import Blank, Step
 
-_USUAL_RISE = 0.01  # one percentage point, for the user to change
+_USUAL_RISES = {"fmr": 0.001, "fnmr": 0.01}  # a tenth of a percentage point, and one: for the user to change
 _POINTS = under(AuditOptions, POINTS)
 # A suggestion may ask another question with these. It keeps every other option that decides a figure.
 _QUESTION = (*_POINTS, "gate")
@@ -38,7 +38,11 @@ def after_check(result: "evenface.CheckResult", options: CheckOptions, out: Path
 
 def after_audit(audit: "evenface.AuditResult", options: AuditOptions, out: Path | None) -> Step | None:
     """Gives the first suggestion that applies. The last is the same audit, in full."""
+    if step := _meant_rules(audit, options) or _meant_threshold(audit, options):
+        return step
     if audit.gate is not None and audit._passed():
+        if step := _rules_on_what_rose(audit, options):
+            return step
         purpose = "keep this in your CI, where it exits 3 unless it passes"
         return _again(purpose, options, {"out": out or "gate"})
     for suggest in (_plan, _rule_on_a_rise, _diagnose, _compare, _certify, _rule_on_fmr):
@@ -53,6 +57,42 @@ def _again(purpose: str, options: AuditOptions, changes: Mapping[str, Any]) -> S
     if not changes.keys().isdisjoint(_POINTS):
         without += _POINTS
     return Step(purpose, "audit", options.inputs, {**carried(options, AuditOptions, without), **changes})
+
+
+def _meant_rules(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
+    """Suggests the rules that were probably meant, in place of those that are reversed or cannot pass."""
+    meant: dict[str, str] = {}
+    for doubt in (each.fields for each in audit.findings if each.code == "doubtful-rule"):
+        comparison, limit = doubt["comparison"], doubt["limit"]
+        meant[doubt["rule"]] = Blank(f"{comparison}LIMIT") if limit is None else f"{comparison}{limit}"
+    gate = [meant.get(rule, rule) for rule in options.gate]
+    return _again("audit with the rule that you probably meant", options, {"gate": gate}) if meant else None
+
+
+def _meant_threshold(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
+    """Asks for another threshold in place of each one that is beyond the scores."""
+    from evenface.auditing.report.lead import mistakes
+
+    beyond = [each.fields["threshold"] for each in mistakes(audit) if "threshold" in each.fields]
+    thresholds: list[object] = []
+    for given in options.threshold:
+        name, equals, number = str(given).rpartition("=")
+        thresholds.append(Blank(f"{name}{equals}THRESHOLD") if float(number) in beyond else given)
+    if not any(isinstance(each, Blank) for each in thresholds):
+        return None
+    points = {name: getattr(options, name) for name in _POINTS} | {"threshold": thresholds}
+    return _again("give a threshold in the units of the scores", options, points)
+
+
+def _rules_on_what_rose(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
+    """Suggests a rule on each error that rose over the baseline and that no rule limits."""
+    from evenface.auditing.report.outcome import rises_not_limited
+
+    rates = dict.fromkeys(each.fields["rate"] for each in rises_not_limited(audit))
+    if not rates or not options.has_points or not _is_compared_everywhere(audit, options):
+        return None
+    gate = [*options.gate, *(_usual_rule(audit, rate) for rate in rates)]
+    return _again("limit the errors that rose too, with a rule such as this", options, {"gate": gate})
 
 
 def _plan(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
@@ -86,21 +126,28 @@ def _plan(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
 
 
 def _rule_on_a_rise(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
-    """Suggests a rule for a release. It is judged at every point, so the baseline must have them all."""
-    if options.baseline is None or audit.gate is not None:
+    """Suggests a first rule for a release."""
+    if options.baseline is None or audit.gate is not None or not _is_compared_everywhere(audit, options):
         return None
     point = audit.systems[0].operating_points[audit.headline]
-    compared = [
-        changes
+    changed: dict[str, Any] = {} if options.has_points else {"fmr": point.target_fmr}
+    changed["gate"] = _usual_rule(audit, "fnmr")
+    return _again("hold the release to a rule such as this", options, changed)
+
+
+def _is_compared_everywhere(audit: "evenface.AuditResult", options: AuditOptions) -> bool:
+    """Whether the baseline has every point at which a rule on a rise would be judged."""
+    return all(
+        changes.overall.fnmr.value is not None
         for difference in audit.differences
         for index, changes in enumerate(difference.operating_points)
         if options.has_points or index == audit.headline
-    ]
-    if any(changes.overall.fnmr.value is None for changes in compared):
-        return None
-    changed: dict[str, Any] = {} if options.has_points else {"fmr": point.target_fmr}
-    changed["gate"] = f"{'group_' if point.groups else ''}fnmr_rise<={_USUAL_RISE:g}"
-    return _again("hold the release to a rule such as this", options, changed)
+    )
+
+
+def _usual_rule(audit: "evenface.AuditResult", rate: str) -> str:
+    """Writes a rule on the rise in "fmr" or "fnmr", for each group if there are any."""
+    return f"{'group_' if audit.systems[0].group_counts else ''}{rate}_rise<={_USUAL_RISES[rate]:g}"
 
 
 def _diagnose(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:

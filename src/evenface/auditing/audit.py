@@ -16,6 +16,7 @@ from evenface.auditing.rules import SEARCHES, Rule, doubts, parse_rules
 from evenface.auditing.suspects import Suspects
 from evenface.auditing.systems import AuditedSystem, Auditor
 from evenface.auditing.thresholds import thresholds_by_system
+from evenface.auditing.unlimited_rises import unlimited_rises
 from evenface.auditing.vetoes import ONE_TRY, in_findings
 from evenface.checks.piled_scores import doubted_scores
 from evenface.core.data import EmbeddedFaces, Reading, ScoredPairs
@@ -61,8 +62,7 @@ def audit(options: AuditOptions) -> AuditResult:
     if isinstance(first, EmbeddedFaces):
         audit_all = _audit_with_and_without if paired else _audit_embeddings
         reading, parts = audit_all(as_read, first, auditor)
-        if encoders := _encoders(first, options):
-            recorded["encoders"] = encoders
+        recorded |= _photo_pipelines(first, options)
     else:
         parts = _audit_tables(reading, auditor)
     audited = [system for part in parts for system in part]
@@ -81,6 +81,7 @@ def audit(options: AuditOptions) -> AuditResult:
         *reading.findings,
         *doubts(rules),
         *loose,
+        *(finding for each in changes.differences if baseline for finding in unlimited_rises(each, rules)),
         *(finding for each in audited for finding in each.findings),
         *changes.findings,
     ]
@@ -230,14 +231,19 @@ def _audit_with_and_without(
     return with_mitigation, [[mitigated, replace(plain, system=replace(plain.system, unmitigated=True))]]
 
 
-def _encoders(part: EmbeddedFaces, options: AuditOptions) -> dict[str, str | None]:
-    """Gives the fingerprint of each system's encoder, where `embed` recorded it.
+def _photo_pipelines(part: EmbeddedFaces, options: AuditOptions) -> dict[str, dict[str, str | None]]:
+    """Gives each system's detector, and its encoder's name and fingerprint, where `embed` recorded them.
 
-    A gallery that takes its threshold from this audit refuses another encoder's faces.
+    A gallery that takes its threshold from this audit reads photos in the same way, and refuses any other.
     """
-    from evenface.photos.embedded import encoder_of
+    from evenface.photos.embedded import encoder_of, record_of
 
     # With `--baseline none`, one input is behind both systems.
     inputs = options.inputs * len(part.systems) if len(options.inputs) == 1 else options.inputs
-    encoders = zip(part.systems, map(encoder_of, inputs), strict=False)
-    return {system.name: encoder.fingerprint for system, encoder in encoders if encoder}
+    recorded: dict[str, dict[str, str | None]] = {}
+    for system, source in zip(part.systems, inputs, strict=False):
+        if (record := record_of(source)) and (encoder := encoder_of(source)):
+            recorded.setdefault("detectors", {})[system.name] = record.detector
+            recorded.setdefault("encoder_names", {})[system.name] = encoder.name
+            recorded.setdefault("encoders", {})[system.name] = encoder.fingerprint
+    return recorded

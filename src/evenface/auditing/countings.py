@@ -54,41 +54,55 @@ class Step(NamedTuple):
         }[self.scope]
 
 
-_SAY_WHICH = "say which with --unscored"
+SAY_HOW_UNSCORED_COUNT = "say how they count, with --unscored non-match or --unscored apart"
 _GIVE_GROUPS = "give them a group, or leave them out with --where"
+_MAY_BE_FAILURES = (
+    "if the unusual score that the findings name means a failed comparison: if it does, name it with "
+    "--no-score"
+)
 REPORTED = Step("reported", "", kept=True)
 BLANK_IMPOSTORS = Step(
-    "unscored", f"if unscored impostor pairs count as rejected: {_SAY_WHICH}", "comparisons"
-)
-_MAY_BE_FAILURES = (
-    "if a score that stands out means a failed comparison: see the findings, and say so with --no-score"
+    "unscored", f"if impostor pairs with no score count as refused: {SAY_HOW_UNSCORED_COUNT}", "comparisons"
 )
 FAILURES_APART = Step("failure-code", _MAY_BE_FAILURES, "comparisons")
-UNSCORED = Step("unscored", f"if unscored genuine pairs count as rejected: {_SAY_WHICH}", kept=True)
-COPIES = Step("copies", "without the pairs that are one photo, or repeated: use separate photos", kept=True)
+UNSCORED = Step(
+    "unscored", f"if genuine pairs with no score count as refused: {SAY_HOW_UNSCORED_COUNT}", kept=True
+)
+COPIES = Step(
+    "copies",
+    "if repeated pairs, and pairs of a photo with itself or a near copy, are left out: use separate photos",
+    kept=True,
+)
 FAILURES = Step("failure-code", _MAY_BE_FAILURES, kept=True)
 MISSING_PAIRS = Step(
     "missing",
-    "if the baseline's genuine pairs that are missing here were refused: add them, or if this is another "
-    "test give --different-rows",
+    "if the genuine pairs that only the baseline has count as refused: add them, or give --different-rows if "
+    "this is another test",
     kept=True,
 )
 TOO_FEW_PHOTOS = Step(
     "too-few-photos",
-    "if the people with too few photos were refused: add photos, or give --enough-photos-only",
+    "if the people who have too few photos for the policy count as refused: add photos, or give "
+    "--enough-photos-only to leave them out",
     kept=True,
 )
 UNDER_FLOOR = Step(
     "under-floor",
-    "if unscored impostor pairs match, as they may at a threshold under the lowest score: test at a "
-    "threshold that the scores reach",
+    "if impostor pairs with no score count as accepted, as they may be at a threshold looser than every "
+    "score: test at a threshold inside the range of the scores",
 )
-UNGROUPED = Step("no-group", f"if the pairs with no group count: {_GIVE_GROUPS}", "overall")
+UNGROUPED = Step("no-group", f"if the pairs with no group are counted too: {_GIVE_GROUPS}", "overall")
 BLAMED = Step(
-    "no-group", f"if the errors of the pairs with no group are this group's: {_GIVE_GROUPS}", "groups"
+    "no-group", f"if the errors among pairs with no group count against one group: {_GIVE_GROUPS}", "groups"
 )
-JOINED = Step("no-group", f"if the pairs with no group are the best group's: {_GIVE_GROUPS}", "gaps")
-ACROSS = Step("across-groups", "if the impostor pairs across groups count: see --impostors all", "rates")
+JOINED = Step(
+    "no-group", f"if the pairs with no group join the group with the lowest rate: {_GIVE_GROUPS}", "gaps"
+)
+ACROSS = Step(
+    "across-groups",
+    "if impostor pairs from two different groups are counted too: --impostors all shows that rate",
+    "rates",
+)
 STEPS = (
     REPORTED,
     BLANK_IMPOSTORS,

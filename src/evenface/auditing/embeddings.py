@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenface.auditing.execution import Scoring
+from evenface.auditing.reading import as_counted
 from evenface.auditing.rules import SEARCHES
 from evenface.auditing.searches import search_checks
 from evenface.auditing.suspects import Suspects, one_photo_test, placeholder_scores
@@ -112,7 +113,8 @@ def _audit_transactions(
         scores, best = drawn.transactions.best_tries(scorer, adjuster)
         trials, found = transaction_trials(pair_list, scores, best), _found(scorer)
         each = auditor.audit(system.name, trials, _units(scorer), Attempts.of_faces(faces, found), faces)
-        audited.append(replace(each, findings=findings_of(each, drawn, scores, found)))
+        findings = as_counted(findings_of(each, drawn, scores, found), auditor.options.unscored)
+        audited.append(replace(each, findings=findings))
     return audited
 
 

@@ -12,6 +12,7 @@ from evenface.auditing.countings import (
     BLAMED,
     JOINED,
     REPORTED,
+    SAY_HOW_UNSCORED_COUNT,
     UNDER_FLOOR,
     UNGROUPED,
     UNSCORED,
@@ -38,10 +39,14 @@ from evenface.stats.thresholds import equal_error
 ByGroup = dict[str | None, Estimate]
 _WORST_FIRST: tuple[GateOutcome, ...] = ("fail", "insufficient-evidence", "pass")
 
-CAUTIOUS = "with no people named the bounds are cautious: name them, or add --independent-pairs"
-NO_GROUPS = "there are no groups"
+CAUTIOUS = (
+    "the input names no people, so the bounds are widened in case pairs share them: add the columns person1 "
+    "and person2, or give --independent-pairs if no two pairs share a person"
+)
+NO_GROUPS = "the input names no groups"
+_LIMIT_INSIDE = "the limit lies between the bounds, so the true figure could be on either side of it"
 # A preset counts unscored genuine pairs as rejected first, so for it the other way is the alternative.
-_APART = UNSCORED._replace(caveat="unless unscored pairs count as rejected: say which with --unscored")
+_APART = UNSCORED._replace(caveat=f"if pairs with no score are left out: {SAY_HOW_UNSCORED_COUNT}")
 
 
 class Subject(NamedTuple):
@@ -78,11 +83,11 @@ def gate_check(
         return check(first, "insufficient-evidence", *veto)
     if outcome == "insufficient-evidence":
         cause = "not-measured" if first.low is None and first.high is None else "too-little-data"
-        return check(first, outcome, cause, first.reason or "the limit lies inside the interval", *notes)
+        return check(first, outcome, cause, first.reason or _LIMIT_INSIDE, *notes)
     for step, figure in others:
         outcome = _outcome(rule, figure)
         if outcome != "pass":
-            verdict = "it fails" if outcome == "fail" else "it is not shown"
+            verdict = "the rule fails" if outcome == "fail" else "the rule is not shown to hold"
             return check(figure, "insufficient-evidence", step.cause, f"{verdict} {step.caveat}", *notes)
     return check(first, "pass")
 
@@ -213,7 +218,8 @@ class Judge:
         )
         return {
             group: max(
-                ((step, own[group]) for step, own in by_step.items()), key=lambda each: each[1].high or np.inf
+                ((step, own[group]) for step, own in by_step.items()),
+                key=lambda each: (each[1].high or np.inf, each[1].value or 0),
             )
             for group in by_step[REPORTED]
         }
@@ -233,7 +239,7 @@ class Judge:
             )
         kinds = {"fmr": rates.impostors, "fnmr": rates.genuine}
         if rule.figure not in GROUP_RATIOS and not all(kinds[kind].trials.all() for kind in rule.kinds):
-            return Veto("not-measured", "it leaves out groups with no trials")
+            return Veto("not-measured", "some groups have no scored pairs, so the figure leaves them out")
         return None
 
     def _refuse_if_certain(self, rule: Rule) -> None:

@@ -29,10 +29,14 @@ from evenface.stats.clustered import assumed_effect
 from evenface.stats.intervals import ONE_SIDED, ONLY_95, binomial_intervals
 from evenface.stats.rates import estimate, estimates
 
-_INDEPENDENT = "the baseline is taken as independent, which is wider: audit both systems on the same pairs"
+_INDEPENDENT = (
+    "the baseline is treated as a separate test, which widens the bounds: to narrow them, audit both systems "
+    "together on the same pairs"
+)
 _EXTRA_PAIRS = Step(
     "other-rows",
-    "if the pairs that the baseline lacks were easy ones: use the same pairs, or give --different-rows",
+    "if the pairs that the baseline lacks are easy ones that dilute the errors: use the same pairs, or give "
+    "--different-rows",
 )
 # No counting makes a false match of a missing pair. So FMRs compare only if we have this share of the pairs.
 _SAME_TEST = 0.9

@@ -46,15 +46,18 @@ GROUP_THRESHOLDS = Veto(
 ONE_TRY = Veto("strangers-had-one-try", REASONS["strangers-had-one-try"])
 UNKNOWN_RATES = Veto(
     "under-floor",
-    "the threshold is under the lowest score, so unscored pairs may match: test at one that the scores reach",
+    "the threshold is looser than every score, so pairs with no score may match: test at a threshold inside "
+    "the range of the scores",
 )
 FEWER_ROWS = Veto(
     "other-rows",
-    "many of the baseline's pairs are missing here: add them, or give --different-rows if that is meant",
+    "many of the baseline's pairs are missing here: add them, or give --different-rows if they are left out "
+    "on purpose",
 )
 OTHER_ROWS = Veto(
     "other-rows",
-    "the rows were selected otherwise: select the same, or give --different-rows if that is meant",
+    "other options chose which rows to audit: give both audits the same options, or give --different-rows "
+    "if the rows differ on purpose",
 )
 
 
@@ -80,7 +83,11 @@ def without_account(saved: System) -> Veto | None:
     """Vetoes an audit of release 0.1.0 whose worst false matches all tie, as with a failure code."""
     scores = [pair.score for pair in saved.worst.false_matches] if saved.worst else []
     if saved.account is None and len(scores) >= _TIED_MATCHES and len(set(scores)) == 1:
-        return Veto("older-audit", "it cannot be told whether one score stands for failures: audit it again")
+        return Veto(
+            "older-audit",
+            "the worst false matches all have one score, which may mean a failed comparison, and release "
+            "0.1.0 did not check that: audit it again",
+        )
     return None
 
 
@@ -110,7 +117,7 @@ def near_chance(error_rates: ErrorRates, options: AuditOptions) -> Veto | None:
         beaten = different.at_least(same) + different.at_least(np.nextafter(same, np.inf))  # a tie is half
         if (auc := 1 - beaten.mean() / (2 * scored)) < NEAR_CHANCE_AUC:
             where = " in one of the groups" if subset else ""
-            hint = "; if unscored pairs were rejected, give --unscored non-match" if blanks_tell else ""
+            hint = "; if pairs with no score were refused, give --unscored non-match" if blanks_tell else ""
             return Veto("near-chance", f"{_AT_CHANCE}{where} (AUC {auc:.2f}){hint}")
     return None
 
@@ -146,9 +153,8 @@ def _accepts(fmr: float, fnmr: float) -> Literal["every", "no"] | None:
 
 def _idle(fmr: float, fnmr: float) -> Veto | None:
     if accepts := _accepts(fmr, fnmr):
-        return Veto(
-            "idle-threshold", f"the threshold is beyond the scores: it accepts {accepts} pair, or nearly"
-        )
+        reason = f"the threshold is beyond the scores: it accepts {accepts} pair, or almost {accepts} pair"
+        return Veto("idle-threshold", reason)
     if special.ndtri(1 - fnmr) - special.ndtri(fmr) < _CHANCE_DISTANCE:
         return Veto("near-chance", f"at this threshold {_AT_CHANCE}")
     return None
@@ -159,6 +165,8 @@ def trivial_accuracy(rule: Rule, table: AccuracyTable | None) -> Veto | None:
     share = table and table.impostor_share
     if share and not rule.is_ceiling and rule.holds(max(share, 1 - share)):
         return Veto(
-            "trivial", f"giving every pair one answer would pass too, since {share:.0%} are impostors"
+            "trivial",
+            f"a system that gave every pair the same answer would pass too, since {share:.0%} of the pairs "
+            "are impostor pairs",
         )
     return None

@@ -13,7 +13,8 @@ REASONS = {
     "untested-group": "in one group, no impostor was scored",
     "too-little-data": "there is too little data, even at a threshold that accepts no impostor",
     "set-aside": (
-        "it is not shown in the worst case for the pairs that were set aside: see which pairs were counted"
+        "the limit may not hold if the pairs in doubt are counted at their worst: see which pairs were "
+        "counted"
     ),
     "strangers-had-one-try": (
         "impostors had only one try and genuine users had more: give impostors as many tries"
@@ -269,6 +270,21 @@ def rule_that_points_the_wrong_way(*, rule: str, comparison: str, best: float, l
     return Text(
         f"{rule!r} points the wrong way: worse systems pass it, and better ones fail.",
         advice_on_rule(comparison=comparison, best=best, limit=limit),
+    )
+
+
+@finding("rise-not-limited", "warning")
+def rise_not_limited(
+    *, system: str, rate: str, groups: Sequence[str], overall_is_limited: bool, transactions: bool = False
+) -> Text:
+    """`rate` is "fmr" or "fnmr". `groups` is empty where only the overall rate is shown to have risen."""
+    terms = terms_for(transactions)
+    errors = terms.false_matches if rate == "fmr" else terms.false_non_matches
+    whom = f" for {listing(groups, 3)}" if groups else ""
+    unlimited = "the rules limit only their overall rate" if overall_is_limited else "no rule limits them"
+    return Text(
+        f"{system} makes more {errors} than the baseline{whom}, and {unlimited}.",
+        f"Add a rule on {'group_' if groups else ''}{rate}_rise.",
     )
 
 

@@ -4,10 +4,14 @@ from evenface.core.terms import terms_for
 from evenface.core.words import listing, plural
 from evenface.findings.wording import Text, finding
 
-NOT_TRIALS = "The rates leave them out, unless an audit is given --unscored non-match."
+# What becomes of pairs with no score, by the value of --unscored.
+HOW_UNSCORED_COUNT = {
+    None: "The rates leave them out, unless an audit is given --unscored non-match.",
+    "apart": "The rates leave them out, as --unscored apart says.",
+    "non-match": "The rates count them as refused, as --unscored non-match says.",
+}
 _WITHOUT_GROUP = (
-    "The reported rates leave their pairs out, except that the overall rates include them under --impostors "
-    "all."
+    "Those pairs are in no group's rates. They are in the overall rates only with --impostors all."
 )
 
 
@@ -51,12 +55,12 @@ def input_faces_lack_a_group(*, faces: int, total: int, people: int) -> Text:
 
 @finding("unscored", "warning")
 def input_faces_lack_an_embedding(
-    *, system: str, faces: int, total_faces: int, pairs: int, total_pairs: int
+    *, system: str, faces: int, total_faces: int, pairs: int, total_pairs: int, counted_as: str | None = None
 ) -> Text:
     return Text(
         f"{system} has no embedding for {faces:,} of {plural(total_faces, 'face')}, leaving "
         f"{pairs:,} of {plural(total_pairs, 'pair')} unscored.",
-        NOT_TRIALS,
+        HOW_UNSCORED_COUNT[counted_as],
     )
 
 

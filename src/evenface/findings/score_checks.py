@@ -2,7 +2,7 @@
 
 from evenface.core.terms import terms_for
 from evenface.core.words import listing, plural
-from evenface.findings.checks import NOT_TRIALS
+from evenface.findings.checks import HOW_UNSCORED_COUNT
 from evenface.findings.wording import Text, finding
 
 # One vector under this many people is more likely a placeholder than one photo that was filed twice.
@@ -15,9 +15,12 @@ _ONE_ID_EACH = (
 
 
 @finding("unscored", "warning")
-def column_has_blank_scores(*, system: str, pairs: int, genuine: int, total: int) -> Text:
+def column_has_blank_scores(
+    *, system: str, pairs: int, genuine: int, total: int, counted_as: str | None = None
+) -> Text:
     return Text(
-        f"{system} has no score for {pairs:,} of {plural(total, 'pair')} ({genuine:,} genuine).", NOT_TRIALS
+        f"{system} has no score for {pairs:,} of {plural(total, 'pair')} ({genuine:,} genuine).",
+        HOW_UNSCORED_COUNT[counted_as],
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from evenface.core.words import listing, plural
+from evenface.findings.checks import HOW_UNSCORED_COUNT
 from evenface.findings.wording import Text, finding
 
 
@@ -86,12 +87,18 @@ def transactions_span_groups(*, transactions: int, total: int) -> Text:
 
 @finding("unscored", "warning")
 def tries_without_a_score(
-    *, system: str, failed: int, unit: Literal["face", "row"], transactions: int, total: int
+    *,
+    system: str,
+    failed: int,
+    unit: Literal["face", "row"],
+    transactions: int,
+    total: int,
+    counted_as: str | None = None,
 ) -> Text:
     """Counts the `failed` faces, or rows of a log, and the `transactions` that they leave with no score."""
     enrolling = ", or one photo fewer to enrol" if unit == "face" else ""
     return Text(
         f"{system} has no score for {plural(failed, unit)}. Each counts as a failed try{enrolling}. That "
         f"leaves {transactions:,} of {plural(total, 'transaction')} with no score at all.",
-        "The rates leave those out, unless an audit is given --unscored non-match." if transactions else "",
+        HOW_UNSCORED_COUNT[counted_as] if transactions else "",
     )

@@ -8,24 +8,32 @@ from evenface.core.errors import InputError
 
 # Saved in each result's provenance, so that an assessor can read how its figures were made.
 RULES = {
-    "ties": "A pair matches when its score is at or above the threshold, or its distance at or below it.",
+    "ties": (
+        "A pair matches when its score is at or above the threshold. If the scores are distances, it matches "
+        "when its distance is at or below the threshold."
+    ),
     "thresholds": (
-        "The threshold for a target is the loosest observed score whose FMR does not exceed the target. "
-        "It is never interpolated; the EER alone is."
+        "The threshold for a target false match rate (FMR) is the loosest score in the data at which the FMR "
+        "does not exceed the target. It is never interpolated between scores. Only the equal error rate is."
     ),
     "intervals": (
-        "Two-sided 95%, with the person as the unit: each limit is the wider of one from the variance "
-        "between people and one from their dependence at a looser threshold. At a fitted threshold they "
-        "also allow for refitting it. Where no people are named they are exact binomial limits."
+        "Intervals are two-sided, with 95% confidence, and allow for the same people being in many pairs. "
+        "Each limit is worked out in two ways, and the wider is kept: from how much errors vary between "
+        "people, and from how much they cluster in people at a looser threshold. Where the threshold was "
+        "set on the data, they also allow for other data giving another threshold. Where the input names no "
+        "people, they are exact binomial limits."
     ),
     "disparity": (
-        "A disparity is claimed only if it passes a 5% test that allows for every pair of groups, both "
-        "kinds of error, and every operating point and system in the audit."
+        "A gap between groups is claimed only if it is statistically significant at the 5% level, after "
+        "allowing for every pair of groups, both kinds of error, and every operating point and system in the "
+        "audit."
     ),
     "gate": (
-        "A rule passes or fails only if its one-sided 95% bound does; otherwise it lacks evidence. It must "
-        "also hold with the pairs that were set aside counted in the worst way for it. Where no people are "
-        "named, its bounds assume a design effect of 2 to 100, unless the pairs are declared independent."
+        "A rule is judged by one-sided 95% bounds. It passes only if the worse bound meets its limit, and "
+        "fails only if the better bound does not; otherwise it lacks evidence. To pass, it must also hold "
+        "when the pairs in doubt, such as those with no score, are counted in the way that is worst for it. "
+        "Where the input names no people, the bounds assume that 2 to 100 pairs carry the evidence of one "
+        "independent pair (the design effect), unless the pairs are declared independent."
     ),
 }
 

@@ -19,6 +19,7 @@ _MORE = "(More with --verbose.)"
 _GRAVE = (
     "score-direction", "constant-scores", "near-chance", "scores-are-labels", "label-is-decision",
     "failure-code", "fitted-people", "no-identities", "threshold-beyond-scores", "doubtful-rule",
+    "rise-not-limited",
 )  # fmt: skip
 
 

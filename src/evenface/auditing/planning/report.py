@@ -11,7 +11,7 @@ from evenface.render.frames import estimate_columns
 from evenface.render.terminal import one_line
 
 LIST_FILE = "plan-pairs.csv"
-_STARTS = {"pilot": "The pilot", "faces": "These faces", "list": "This list", "half": "Half as many"}
+_STARTS = {"pilot": "The pilot", "faces": "These faces", "list": "This list", "half": "Half the people"}
 _RATES = {"fmr": "FMR", "fnmr": "FNMR", "rejection": "Rejection"}
 _CHANGES = {"more-people": "More people", "more-faces": "More faces", "more-pairs": "More pairs"}
 
@@ -64,12 +64,18 @@ def summary_paragraph(plan: Plan) -> str:
 
 
 def sizes_table(plan: Plan) -> Table:
-    """Sets the planned test beside the one at hand, and beside each way to make that one enough."""
-    start = _STARTS[plan.start_from]
-    rows = [_size_row("Planned", _planned_size(plan)), _size_row(start, plan.start)]
+    """Sets the planned test beside a smaller one, and beside each other way to make that one enough."""
+    start, planned = _STARTS[plan.start_from], _planned_size(plan)
+    rows = [_size_row("Planned", planned), _size_row(start, plan.start)]
     notes = [] if plan.alternatives else [f"{start} would be large enough."]
+    is_made_up = plan.start_from == "half"
+    if is_made_up and plan.alternatives:
+        notes.append(f"“{start}” shows what happens if you can recruit only half as many as planned.")
     for each in plan.alternatives:
-        rows.append(_size_row(f"+ {_CHANGES[each.change].lower()}", each.size))
+        # Half of the plan has all its pairs already, and with more people it is the plan again.
+        if each.size == planned or (is_made_up and each.change != "more-faces"):
+            continue
+        rows.append(_size_row(f"  with {_CHANGES[each.change].lower()}", each.size))
         if each.reason:
             notes.append(f"{_CHANGES[each.change]} alone would not be enough: {each.reason}.")
     notes.append("“People” is the number in each group, and “Faces” the number for each person.")

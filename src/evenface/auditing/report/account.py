@@ -1,9 +1,9 @@
-"""The account in words: which pairs were counted, which were set aside, and what the user declared."""
+"""The account in words: which pairs the rates count, how a gate counts them, and what the user declared."""
 
-from evenface.auditing.report.view import terms_in
+from evenface.auditing.report.view import rejects_unscored, terms_in
 from evenface.auditing.result import Audit, LeftOut
 from evenface.core import words
-from evenface.metrics.results import Account, SetAside
+from evenface.metrics.results import Account, Rates, SetAside, System
 from evenface.render.document import Table
 
 # For each reason: what the pairs are, and the worst way in which a gate counts them.
@@ -22,7 +22,7 @@ _SET_ASIDE = {
         "Genuine pairs count as refused. Impostor pairs are left out, or count as accepted if the threshold "
         "is below every score.",
     ),
-    "copies": ("of a photo with itself, or repeated", "They are left out."),
+    "copies": ("of a photo with itself or a near copy, or listed twice", "They are left out."),
     "failure-code": ("with a score that may mean failure", "They count as having no score."),
     "too-few-photos": (
         "that people with too few photos would have made",
@@ -48,17 +48,21 @@ def account_table(audit: Audit) -> Table | None:
         if (account := system.account) is None:
             continue
         name = [system.name] if len(audit.systems) > 1 else []
-        rows.append([*name, "Counted", "As they were scored.", *_counts(account)])
+        rows.append([*name, "With nothing in doubt", "Counted.", "As they were scored.", *_counts(account)])
         for each in account.set_aside:
             what, worst = _SET_ASIDE[each.reason]
             how = f"As {each.flag} says." if each.flag else worst
-            rows.append([*name, words.capitalised(what), how, *_counts(each)])
+            rows.append([*name, words.capitalised(what), _in_the_rates(audit, each), how, *_counts(each)])
+        if overall := _overall(system):
+            totals = [words.count(overall.fnmr.trials), words.count(overall.fmr.trials)]
+            rows.append([*name, "Total in the overall rates", "", "", *totals])
     if not rows:
         return None
     texts = [
         *(["System"] if len(audit.systems) > 1 else []),
         terms_in(audit).pairs.capitalize(),
-        "How a gate counts them in the worst case",
+        "In the reported rates",
+        "In the worst case, which a gate must also pass",
     ]
     note = " ".join(_declared(audit))
     return Table(
@@ -71,18 +75,52 @@ def account_table(audit: Audit) -> Table | None:
 
 
 def account_in_brief(audit: Audit) -> str:
-    """Says the same in a few sentences, for the system with the most pairs set aside."""
-    accounts = {system.name: system.account for system in audit.systems if system.account is not None}
-    if not accounts:
-        return "The release of evenface that made this audit did not record what was set aside."
-    name = max(accounts, key=lambda each: sum(map(_pairs, accounts[each].set_aside)))
-    set_aside = [f"{_pairs(each):,} {_SET_ASIDE[each.reason][0]}" for each in accounts[name].set_aside]
-    text = f"{words.plural(_pairs(accounts[name]), terms_in(audit).pair)} counted. "
-    text += f"Set aside: {words.listing(set_aside) or 'none'}."
-    sentences = [f"{name}: {text}" if len(accounts) > 1 else text]
-    if set_aside and audit.gate is not None:
-        sentences.append("A rule passes only if it also holds in the worst case for what was set aside.")
+    """Says the same in a few sentences, for the system with the most pairs in doubt."""
+    doubted = {system.name: system.account.set_aside for system in audit.systems if system.account}
+    if not doubted:
+        return "The release of evenface that made this audit did not record which pairs were counted."
+    name, pairs = max(doubted, key=lambda each: sum(map(_pairs, doubted[each]))), terms_in(audit).pairs
+    counted, left_out = [], []
+    for each in doubted[name]:
+        told = f"{_pairs(each):,} {_SET_ASIDE[each.reason][0]}"
+        if not is_in_overall_rates(audit, each):
+            left_out.append(told)
+        elif each.reason == "no-group" and not rejects_unscored(audit):
+            counted.append(f"{told} (if scored)")
+        else:
+            counted.append(told)
+    size = f"the scored {pairs}"
+    if overall := _overall(next(system for system in audit.systems if system.name == name)):
+        size = f"{overall.fnmr.trials:,} genuine and {overall.fmr.trials:,} impostor {pairs}"
+    text = f"The overall rates count {size}"
+    text += f", including {'; and '.join(counted)}." if counted else "."
+    text += f" They leave out {'; and '.join(left_out)}." if left_out else ""
+    sentences = [f"{name}: {text}" if len(doubted) > 1 else text]
+    if doubted[name] and audit.gate is not None:
+        sentences.append(f"A rule passes only if it also holds in the worst case for these {pairs}.")
     return " ".join([*sentences, *_declared(audit)])
+
+
+def is_in_overall_rates(audit: Audit, pairs: SetAside) -> bool:
+    """Whether the overall rates that the audit reports count these pairs, though they are in doubt."""
+    if pairs.reason == "unscored":
+        return rejects_unscored(audit)
+    if pairs.reason == "no-group":
+        return audit.impostors == "all"
+    return pairs.reason in ("copies", "failure-code")
+
+
+def _in_the_rates(audit: Audit, pairs: SetAside) -> str:
+    if not is_in_overall_rates(audit, pairs):
+        return "Left out."
+    if pairs.reason == "no-group":
+        return f"Counted in the overall rates only{'' if rejects_unscored(audit) else ', if scored'}."
+    return "Counted as refused." if pairs.reason == "unscored" else "Counted."
+
+
+def _overall(system: System) -> Rates | None:
+    """Gives a system's overall rates at any point that has a threshold: all have the same trials."""
+    return next((point.overall for point in system.operating_points if point.threshold is not None), None)
 
 
 def _pairs(counts: Account | SetAside) -> int:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from evenface.auditing.report.outcome import outcome_sentence
-from evenface.auditing.report.release import candidates
 from evenface.auditing.report.view import (
     KINDS,
     ErrorWording,
@@ -44,9 +42,7 @@ def adjusted_answer(audit: Audit) -> list[str]:
         for system, point, adjusted in found:
             systems.setdefault(_answer(point, adjusted), []).append(f"“{system.name}”")
         sentences = [f"For {words.listing(names, 4)}, {answer}." for answer, names in systems.items()]
-    # "Explains" must not open a report as if it excused a failed gate. A release's verdict is already first.
-    outcome = "" if candidates(audit) else outcome_sentence(audit)
-    return [" ".join(filter(None, [outcome, *sentences]))]
+    return [" ".join(sentences)]
 
 
 def adjusted_sentences(audit: Audit) -> list[str]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from evenface.auditing.report import rates
 from evenface.auditing.report.gate import checks_by_rule, figure_of, gallery_of, gate_callout
-from evenface.auditing.report.outcome import deciding_checks
+from evenface.auditing.report.lead import outcome_leads
+from evenface.auditing.report.outcome import deciding_checks, outcome_sentence
 from evenface.auditing.report.release import Candidate, candidates
 from evenface.auditing.report.verdict import brief
 from evenface.auditing.report.view import (
@@ -38,6 +39,8 @@ def audit_answer(audit: Audit, more: Sequence[Block] = ()) -> Answer:
     opening, details, figures = verdict.opening, [*verdict.decisions, *verdict.caveats], verdict.figures
     if changed:  # the gaps between groups are then a detail, and the table does not show their figures
         opening, details, figures = opening[:-1], [opening[-1], *details, *figures], []
+    elif outcome_leads(audit):
+        opening = [outcome_sentence(audit), *opening]
 
     def table(rows: int) -> Table:
         # Against a baseline, the answer is what changed. Each system's first row is its overall one.

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from evenface.auditing.contents import Check, Contents, InputCounts
+from evenface.auditing.report.view import groups_in_words
 from evenface.core import words
 from evenface.metrics.results import Counts
 from evenface.render.answer import Answer
@@ -79,7 +80,7 @@ def _sentence(part: Contents, attribute: str | None) -> str:
     facts = [f"{counts.genuine_pairs:,} genuine and {counts.impostor_pairs:,} impostor pairs"]
     if counts.people is not None:
         facts.append(words.plural(counts.people, "person", "people"))
-    facts.append(f"{words.plural(len(part.groups), 'group')} by {attribute}" if part.groups else "no groups")
+    facts.append(groups_in_words(len(part.groups), attribute) if part.groups else "no groups")
     if part.folds:
         facts.append(words.plural(part.folds, "fold"))
     return one_line(f"{', '.join(part.systems)}: {', '.join(facts)}.")

@@ -20,17 +20,18 @@ def format_for(rates: Sequence[Rate]) -> words.Format:
     return words.one_in if all(0 < (rate.value or 0) <= _ONE_IN_TEN for rate in rates) else words.percent
 
 
-def how_often(rate: Rate, kind: ErrorWording, beside: Rate) -> str:
+def how_often(rate: Rate, kind: ErrorWording, beside: Rate, *, in_percent: bool = False) -> str:
     """Tells a rate as a clause, in a format that suits the one `beside` it too.
 
-    For example: “about 1 in 35 impostor attempts succeeds”.
+    For example: “about 1 in 35 impostor attempts succeeds”. `in_percent` is for a paragraph that has other
+    percentages to compare it with.
     """
     if rate.value is None:
         return f"no {kind.attempt} attempts were measured"
     both = [rate] if beside.value is None else [rate, beside]
     if any(map(_is_told_as_counts, both)):
         return _counts_clause(rate, kind)
-    if format_for(both) is words.one_in:
+    if format_for(both) is words.one_in and not in_percent:
         return f"about {words.one_in(rate.value)} {kind.attempt} attempts {kind.verb}s"
     return f"about {words.percent(rate.value)} of {kind.attempt} attempts {kind.verb}"
 

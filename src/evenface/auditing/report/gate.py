@@ -9,6 +9,7 @@ from evenface.auditing.report.outcome import (
     is_on_a_rise,
     outcome_sentence,
     passed,
+    rises_not_limited,
 )
 from evenface.auditing.report.view import point_name, terms_at, terms_in
 from evenface.auditing.result import Audit, GateCheck, GateOutcome
@@ -63,7 +64,9 @@ def gate_callout(audit: Audit) -> Callout | None:
 def outcome_tone(audit: Audit) -> Tone:
     """Gives the colour of the audit's outcome. It is that of a pass only where the command exits 0."""
     if passed(audit):
-        return "" if audit.gate is None else "good"
+        if audit.gate is None:
+            return ""
+        return "unsure" if rises_not_limited(audit) else "good"
     return "bad" if audit.gate is not None and audit.gate.outcome == "fail" else "unsure"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evenface.auditing.about import About
 from evenface.auditing.report.policy import policy_limits
-from evenface.auditing.report.view import kinds_at, kinds_in, measured, terms_at, terms_in
+from evenface.auditing.report.view import groups_in_words, kinds_at, kinds_in, measured, terms_at, terms_in
 from evenface.auditing.result import Audit
 from evenface.core import words
 from evenface.core.estimates import Finding
@@ -24,13 +24,9 @@ def system_name(audit: Audit) -> str:
 
 
 def groups_by(audit: Audit) -> str:
-    """Says how many groups there are, and of what: "8 groups by ethnicity and gender"."""
+    """Says how many groups an audit has, and of what. It is empty if there are none."""
     groups = len(audit.systems[0].group_counts)
-    if not groups:
-        return ""
-    if audit.attribute is None or audit.attribute == "group":
-        return words.plural(groups, "group")
-    return f"{words.plural(groups, 'group')} by {audit.attribute.replace('/', ' and ')}"
+    return groups_in_words(groups, audit.attribute) if groups else ""
 
 
 def subtitle(audit: Audit) -> str:

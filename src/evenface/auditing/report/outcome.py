@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from evenface.auditing.result import Audit, Gate, GateCheck, GateOutcome
 from evenface.auditing.rules import RISES, rule_of
 from evenface.core import words
+from evenface.core.estimates import Finding
 from evenface.metrics.results import OperatingPoint, System
 
 WORST_FIRST: tuple[GateOutcome, ...] = ("fail", "insufficient-evidence", "pass")
@@ -15,6 +16,12 @@ WORST_FIRST: tuple[GateOutcome, ...] = ("fail", "insufficient-evidence", "pass")
 def passed(audit: Audit) -> bool:
     """Whether the gate, if there is one, passed, and every certificate that was asked for is shown."""
     return (audit.gate is None or audit.gate.outcome == "pass") and not any(map(uncertified, audit.systems))
+
+
+def rises_not_limited(audit: Audit, system: str | None = None) -> list[Finding]:
+    """Lists the warnings that an error rose which no rule limits: for one system, or for all."""
+    warnings = (each for each in audit.findings if each.code == "rise-not-limited")
+    return [each for each in warnings if system in (None, each.fields["system"])]
 
 
 def uncertified(system: System) -> list[OperatingPoint]:

@@ -8,7 +8,8 @@ from evenface.auditing.report.adjusted import adjusted_section
 from evenface.auditing.report.attacks import attacks_table
 from evenface.auditing.report.decisions import certificates_section, decision_sections
 from evenface.auditing.report.gaps import gaps_table
-from evenface.auditing.report.release import candidates, changes_section, release_paragraphs
+from evenface.auditing.report.lead import in_order, lead_paragraphs
+from evenface.auditing.report.release import candidates, changes_section
 from evenface.auditing.report.searches import largest_searches_table, search_blocks
 from evenface.auditing.report.systems import differences_table, systems_section, systems_table
 from evenface.auditing.report.tradeoff import tradeoff_figures
@@ -60,17 +61,19 @@ def _document(audit: Audit, sections: Sequence[Section | None]) -> Document:
 def _sections(systems: list[SystemView], thumbnails: Mapping[str, bytes]) -> list[Section | None]:
     """Lists the report's sections, in order."""
     audit, alone = systems[0].audit, len(systems) == 1
-    paragraphs, released = verdict_paragraphs(audit), len(release_paragraphs(audit))
+    paragraphs, lead = verdict_paragraphs(audit), len(lead_paragraphs(audit))
     figure = _errors_figure(systems[0]) if alone else None
-    if released:
-        decision = Callout(paragraphs[:released], gate.outcome_tone(audit))
+    if candidates(audit):
+        decision = Callout(paragraphs[:lead], gate.outcome_tone(audit))
         opening = [
             Section("Verdict", [decision, gate.gate_in_words(audit)]),
             changes_section(audit),
-            Section("What else the audit found", [Callout(paragraphs[released:]), figure]),
+            Section("What else the audit found", [Callout(paragraphs[lead:]), figure]),
         ]
     else:
-        opening = [Section("Verdict", [Callout(paragraphs), gate.gate_in_words(audit), figure])]
+        opening = [
+            Section("Verdict", [*in_order(audit, Callout(paragraphs), gate.gate_in_words(audit)), figure])
+        ]
     checks = Section("Every check", [gate.gate_table(audit, _MOST_CHECKS)], folded=True)
     evidence = [
         Section(
@@ -191,8 +194,8 @@ def _in_full(view: SystemView, point: OperatingPoint) -> Section | None:
 def audit_markdown(audit: Audit) -> str:
     """Writes summary.md, for a pull request or a model card."""
     sections = [
-        Section("Verdict", [Callout(verdict_paragraphs(audit))]),
-        Section("Gate", [gate.gate_callout(audit), gate.gate_table(audit, _MOST_CHECKS_IN_SUMMARY)]),
+        Section("Verdict", in_order(audit, Callout(verdict_paragraphs(audit)), gate.gate_callout(audit))),
+        Section("Gate", [gate.gate_table(audit, _MOST_CHECKS_IN_SUMMARY)]),
         changes_section(audit),
         limits.limits_section(audit),
         *decision_sections(audit),

@@ -13,6 +13,7 @@ from evenface.auditing.report.outcome import (
     is_at,
     is_on_a_rise,
     passed,
+    rises_not_limited,
     uncertified,
 )
 from evenface.auditing.report.systems import why_wide
@@ -174,6 +175,18 @@ def _decision(audit: Audit, candidate: Candidate) -> str:
     own = checks_of(audit, system.name)
     if not own:
         return f"No rule was set, so this audit does not decide whether to release {name}."
+    if risen := rises_not_limited(audit, system.name):
+        errors = {kind.key: kind.errors for kind in kinds_in(audit)}
+        unchecked = [
+            f"{errors[each.fields['rate']]} rose"
+            + (
+                " for some groups, and the rules limit only their overall rate"
+                if each.fields["overall_is_limited"]
+                else ", and no rule limits them"
+            )
+            for each in risen
+        ]
+        return f"Check before you release {name}: it meets every rule, but {'; '.join(unchecked)}."
     unlimited = (
         "" if any(map(is_on_a_rise, own)) else ", though no rule limits a rise in errors over the baseline"
     )
@@ -195,7 +208,9 @@ def _harm(audit: Audit, candidate: Candidate) -> str:
     """Says for whom a system is worse than the baseline, or how large a rise is not ruled out."""
     difference, harms = candidate.difference, candidate.harms
     baseline = _called(audit, difference.baseline)
-    start = f"Against {baseline}, it"
+    if saved := next((file for file in audit.provenance.inputs if file.role == "baseline"), None):
+        baseline = f"the baseline saved in {saved.name}"
+    start = f"Compared with {baseline}, it"
     apart = (
         ""
         if difference.paired
@@ -218,10 +233,10 @@ def _harm(audit: Audit, candidate: Candidate) -> str:
             highest.append(f"{words.number(100 * max(*known, 0))} points in {kind.errors}")
     if not highest:
         reason = difference.operating_points[0].overall.fnmr.reason or "nothing was measured in both"
-        return f"{start} cannot be compared: {reason}."
+        return f"It cannot be compared with {baseline}: {reason}."
     possible = f"rises of up to {' and '.join(highest)} are not ruled out.{apart}"
     if candidate.deciding is not None:  # to be "not shown to be worse" would read as a pass
-        return f"Against {baseline}, {possible}"
+        return f"Compared with {baseline}, {possible}"
     whom = " for any group" if candidate.system.group_counts else ""
     return f"{start} is not shown to be worse{whom}. {words.capitalised(possible)}"
 

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from evenface.auditing.about import About
 from evenface.auditing.report import gate, limits, rates
 from evenface.auditing.report.account import account_in_brief
+from evenface.auditing.report.lead import in_order
 from evenface.auditing.report.outcome import checks_at, deciding_point, passed
 from evenface.auditing.report.policy import policy_in_full
 from evenface.auditing.report.verdict import brief
@@ -133,8 +134,7 @@ def _statement(audit: Audit, json_sha256: str, layout: _Layout) -> Document:
     shown = [view for view in every if view.system.name in kept]
     # The chart cannot be divided, so it stands high on the first page, where no page break can move it.
     result = [
-        _verdict(audit),
-        gate.gate_callout(audit),
+        *in_order(audit, _verdict(audit), gate.gate_callout(audit)),
         _chart(worst_first[0]),
         *_rules(audit, layout.rules_in_full),
     ]

@@ -3,6 +3,7 @@
 from evenface.auditing.report import gate, rates
 from evenface.auditing.report.attacks import attacks_table
 from evenface.auditing.report.decisions import decision_sections
+from evenface.auditing.report.lead import outcome_leads
 from evenface.auditing.report.release import changes_section
 from evenface.auditing.report.searches import largest_searches_table
 from evenface.auditing.report.systems import differences_table
@@ -24,6 +25,7 @@ def audit_blocks(audit: Audit) -> list[Block]:
     """Lays out the whole audit for the terminal. The caller prints the findings, on standard error."""
     most_groups = max(_FEWEST_GROUPS, _GROUPS_IN_ALL // len(audit.systems))
     return [
+        gate.gate_callout(audit) if outcome_leads(audit) else None,
         Callout(verdict_paragraphs(audit)),
         *map(_system, views(audit, most_groups)),
         differences_table(audit, [audit.headline]),

@@ -7,9 +7,9 @@ from evenface.auditing.report.adjusted import adjusted_answer
 from evenface.auditing.report.decisions import decision_sentences
 from evenface.auditing.report.frequencies import both_in_full, both_in_short, how_often
 from evenface.auditing.report.gaps import Contrast, contrasts, elsewhere
+from evenface.auditing.report.lead import decides_nothing, lead_paragraphs, outcome_leads
 from evenface.auditing.report.outcome import checks_at, checks_of, outcome_sentence
 from evenface.auditing.report.policy import policy_caveats
-from evenface.auditing.report.release import release_paragraphs
 from evenface.auditing.report.view import (
     FMR,
     FNMR,
@@ -50,7 +50,9 @@ class Brief:
 
 def verdict(audit: Audit) -> str:
     """Says which group fares worst, by how much and how surely, and any gate's outcome, a line each."""
-    return "\n".join(map(one_line, filter(None, [*verdict_paragraphs(audit), outcome_sentence(audit)])))
+    paragraphs, outcome = verdict_paragraphs(audit), outcome_sentence(audit)
+    lines = [outcome, *paragraphs] if outcome_leads(audit) else [*paragraphs, outcome]
+    return "\n".join(map(one_line, filter(None, lines)))
 
 
 def verdict_paragraphs(audit: Audit) -> list[str]:
@@ -85,7 +87,7 @@ def brief(audit: Audit) -> Brief:
 
 def opening(audit: Audit) -> list[str]:
     """Gives the verdict's first paragraphs, for a reader who reads nothing else."""
-    first, *rest = [*release_paragraphs(audit), *adjusted_answer(audit), _answer(audit)]
+    first, *rest = [*lead_paragraphs(audit), *adjusted_answer(audit), _answer(audit)]
     if audit.provenance.simulated:
         first = f"On simulated people: {first[0].lower()}{first[1:]}"
     return [first, *rest]
@@ -93,13 +95,13 @@ def opening(audit: Audit) -> list[str]:
 
 def same_group_sentence(audit: Audit, point: OperatingPoint) -> str:
     """Says what a threshold that was set on all impostors does to those from one group."""
-    pooled, overall = point.same_group_fmr, point.overall.fmr.value
-    if audit.impostors != "all" or pooled is None or pooled.value is None or overall is None:
+    pooled = point.same_group_fmr
+    if audit.impostors != "all" or pooled is None or pooled.value is None:
         return ""
     inside = {name: row[name].value or 0 for name, row in point.fmr_matrix.items() if name in row}
     text = (
-        f"Of all impostors, {words.percent(overall)} get through. "
-        f"Of those who pose as someone of their own group, {words.percent(pooled.value)} do"
+        "The overall rate counts impostors from any group. "
+        f"Of those who pose as someone of their own group, {words.percent(pooled.value)} get through"
     )
     if len(inside) > 1 and any(inside.values()):
         highest = max(inside, key=inside.__getitem__)
@@ -150,6 +152,8 @@ def _answer(audit: Audit) -> str:
             f"not at the main threshold of this audit. At {threshold_words(system, there)} {subject} "
             f"{first.kind.action} {first.whom}."
         )
+    elif all(decides_nothing(audit, system) for system in systems):
+        text = f"For {names}, this threshold treats nearly all pairs alike, so it says nothing about bias."
     elif any(map(_compared, points)):
         text = f"For {names}, this {_UNDECIDED}."
     elif all(point.threshold is None for point in points):
@@ -213,6 +217,8 @@ def _compared(point: OperatingPoint) -> list[ErrorWording]:
 def _undecided(audit: Audit, system: System) -> list[ErrorWording]:
     """Lists the kinds of error that were compared, and show a gap neither at any point nor at the gate."""
     point = system.operating_points[audit.headline]
+    if decides_nothing(audit, system):  # the test's size is then not what hides a gap
+        return []
     claimed = [contrast.kind for contrast, _ in elsewhere(audit, system)]
     failed = {key for check in _failed_on_gaps(audit, system.name) for key in rule_of(check.rule).kinds}
     claimed += [kind for kind in kinds_at(point) if kind.key in failed]
@@ -235,7 +241,8 @@ def _in_full(audit: Audit, system: System) -> list[str]:
     paragraphs += [
         _no_claim(point, kind, _could_be(audit, system, kind)) for kind in _undecided(audit, system)
     ]
-    overall = [_overall_at_setting(point), _unsupported(point), same_group_sentence(audit, point)]
+    same_group = same_group_sentence(audit, point)
+    overall = [_overall_at_setting(point, in_percent=bool(same_group)), _unsupported(point), same_group]
     return [*paragraphs, _join(overall)]
 
 
@@ -265,17 +272,17 @@ def _no_claim(point: OperatingPoint, kind: ErrorWording, could_be: str) -> str:
     if gap is None or gap.worst not in rates or gap.best not in rates:
         return f"{undecided}."
     best, worst = (_with_figure(name, rates[name]) for name in (gap.best, gap.worst))
-    return f"{undecided}. The rates seen run from {best} to {worst}{could_be}."
+    return f"{undecided}. The rates seen run from {best} to {worst}{could_be and '; '}{could_be}."
 
 
 def _could_be(audit: Audit, system: System, kind: ErrorWording) -> str:
-    """Says how large an undecided gap could be, as the end of a sentence. A gate's own bound comes first."""
+    """Says how large an undecided gap could be, as a clause. A gate's own bound comes first."""
     point, name = system.operating_points[audit.headline], f"{kind.key}_max_min"
     judged = (check for check in checks_at(audit, system, point) if rule_of(check.rule).figure == name)
     ratio = next(judged, point.disparity.get(name))
     if ratio is None or not ratio.high:
         return ""
-    return f"; one group's rate could be up to {words.number(ratio.high)} times another's"
+    return f"one group's rate could be up to {words.number(ratio.high)} times another's"
 
 
 def _short_gaps(audit: Audit, system: System) -> list[str]:
@@ -287,21 +294,24 @@ def _short_gaps(audit: Audit, system: System) -> list[str]:
             lines.append((contrast.kind, f"{both_in_short(contrast)}, {setting(there)}"))
         else:
             lines.append((contrast.kind, f"{contrast.whom}, at threshold {words.score(there.threshold)}"))
-    for kind in _undecided(audit, system):
-        text = f"this {_UNDECIDED}"
+    undecided = _undecided(audit, system)
+    is_told = alone and undecided == _compared(point) and not lines  # the answer then says just this
+    for kind in undecided:
+        parts = [] if is_told else [f"this {_UNDECIDED}"]
         if not any(rate.errors for rate in measured(point, kind).values()):
-            text += "; none was seen in any group"
+            parts.append("none was seen in any group")
         elif alone:
-            text += _could_be(audit, system, kind)
-        lines.append((kind, text))
-    return [f"{kind.label}: {text}." for kind, text in lines]
+            parts.append(_could_be(audit, system, kind))
+        lines.append((kind, "; ".join(filter(None, parts))))
+    return [f"{kind.label}: {text}." for kind, text in lines if text]
 
 
 def _in_a_line(audit: Audit, system: System, *, overall: bool = False) -> str:
     """Sums up one system among several."""
     sentences = _short_gaps(audit, system)
     if overall or not sentences:
-        sentences.append(_overall(system.operating_points[audit.headline], "Overall"))
+        point = system.operating_points[audit.headline]
+        sentences.append(_overall(point, "Overall", in_percent=bool(same_group_sentence(audit, point))))
     return f"{system.name}: {text}" if (text := _join(sentences)) else ""
 
 
@@ -323,7 +333,7 @@ def _by_how_much(ratio: Estimate | None) -> str:
     return ""
 
 
-def _overall(point: OperatingPoint, opening: str) -> str:
+def _overall(point: OperatingPoint, opening: str, *, in_percent: bool) -> str:
     """States both overall rates after the `opening` words, or why there is no threshold."""
     if point.threshold is None:
         if point.certificate:  # which says why
@@ -331,11 +341,12 @@ def _overall(point: OperatingPoint, opening: str) -> str:
         reason = point.overall.fmr.reason
         return f"No threshold could be set: {reason.rstrip('.')}." if reason else "No threshold could be set."
     fmr, fnmr = point.overall.fmr, point.overall.fnmr
-    return f"{opening} {how_often(fmr, FMR, fnmr)} and {how_often(fnmr, FNMR, fmr)}."
+    accepted = how_often(fmr, FMR, fnmr, in_percent=in_percent)
+    return f"{opening} {accepted} and {how_often(fnmr, FNMR, fmr, in_percent=in_percent)}."
 
 
-def _overall_at_setting(point: OperatingPoint) -> str:
-    return _overall(point, f"{words.capitalised(setting(point))}, overall")
+def _overall_at_setting(point: OperatingPoint, *, in_percent: bool = False) -> str:
+    return _overall(point, f"{words.capitalised(setting(point))}, overall", in_percent=in_percent)
 
 
 def _unsupported(point: OperatingPoint) -> str:

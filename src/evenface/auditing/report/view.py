@@ -103,6 +103,13 @@ def name_of(point: OperatingPoint) -> str:
     return point_name(point)
 
 
+def groups_in_words(groups: int, attribute: str | None) -> str:
+    """Says how many groups there are, and of what: "8 groups by ethnicity and gender"."""
+    if attribute is None or attribute.lower() == "group":
+        return words.plural(groups, "group")
+    return f"{words.plural(groups, 'group')} by {attribute.replace('/', ' and ')}"
+
+
 def to_deploy(system: System, point: OperatingPoint) -> str:
     """Writes a threshold for people to copy, rounded to the strict side so that it accepts no more."""
     rounding = Context(prec=6, rounding=ROUND_FLOOR if system.distance else ROUND_CEILING)
