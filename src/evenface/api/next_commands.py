@@ -156,12 +156,14 @@ def _after_enroll(result: "evenface.EnrollResult", options: EnrollOptions, out: 
         return Step("set the threshold from an audit", "enroll", (options.gallery,), flags)
     if options.source is None:
         return None
+    kept = ("mitigation", "detector", "flip", "views")  # by the gallery
     if policy := result.settings.thresholds.policy:
-        claim = carried(options, VerifyOptions, without=("faces",)) | {"person": Blank("ID")}
+        claim = carried(options, VerifyOptions, without=("faces", *kept)) | {"person": Blank("ID")}
         purpose = f"verify one person, with {policy.in_words()}"
         return Step(purpose, "verify", (options.gallery, Blank("NEW_FACES")), claim)
     inputs = (options.gallery, *several(options.source))
-    return Step("verify, with new faces in place of these", "verify", inputs, carried(options, VerifyOptions))
+    flags = carried(options, VerifyOptions, without=kept)
+    return Step("verify, with new faces in place of these", "verify", inputs, flags)
 
 
 def _after_propose(_: object, options: ProposeOptions, out: Path | None) -> Step:

@@ -209,3 +209,12 @@ def not_found_in_cohort() -> Text:
         "another id.",
         "If it was fitted on one of these people under another id, forget that id too.",
     )
+
+
+@finding("detector-not-audited", "warning")
+def audit_names_no_detector(*, gallery_detector: str) -> Text:
+    return Text(
+        f"The gallery's face detector is {gallery_detector}, and the audit does not record its own. If that "
+        "was another, the threshold can let in far more impostors.",
+        "To have it checked, audit the embeddings.npy in the folder that `evenface embed` wrote.",
+    )

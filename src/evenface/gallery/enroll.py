@@ -21,6 +21,7 @@ from evenface.gallery.inputs import Offered, read_offered
 from evenface.gallery.keys import about_key
 from evenface.gallery.mitigation import keep_copy, open_given
 from evenface.gallery.settings import (
+    Pipeline,
     Settings,
     Thresholds,
     check_mitigation,
@@ -28,7 +29,13 @@ from evenface.gallery.settings import (
     check_thresholds,
 )
 from evenface.gallery.store import Store, open_store
-from evenface.gallery.thresholds import SavedAudit, audited_thresholds, read_audit, typed_thresholds
+from evenface.gallery.thresholds import (
+    SavedAudit,
+    audited_pipeline,
+    audited_thresholds,
+    read_audit,
+    typed_thresholds,
+)
 from evenface.options.gallery import EnrollOptions
 from evenface.render.result import Result
 from evenface.render.terminal import one_line
@@ -86,6 +93,7 @@ class EnrollResult(Result):
     def summary(self) -> str:
         pipeline = self.settings.pipeline
         again = f" ({self.already_enrolled:,} were there already)" if self.already_enrolled else ""
+        detector = f" Detector: {pipeline.detector}." if pipeline.detector else ""
         short = (
             f"\nThese people have too few photos: {one_line(_with_counts(self.too_few_photos))}."
             if self.too_few_photos
@@ -94,7 +102,7 @@ class EnrollResult(Result):
         return (
             f"Enrolled {plural(self.added, 'face')}{again}. The gallery holds {plural(self.faces, 'face')} "
             f"of {plural(self.people, 'person', 'people')}.\n"
-            f"Encoder: {pipeline.encoder or 'not named'}, {pipeline.dimension} dimensions.\n"
+            f"Encoder: {pipeline.encoder or 'not named'}, {pipeline.dimension} dimensions.{detector}\n"
             f"Mitigation: {pipeline.mitigation or 'none'}.\n"
             f"Threshold: {_threshold_in_words(self.settings.thresholds)}.{short}"
         )
@@ -135,6 +143,7 @@ def _without_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollRe
     if options.person is not None or options.faces is not None:
         raise InputError("there are no faces to enrol", "Give photos or embeddings after the gallery.")
     mitigation, record = (None, None) if options.mitigation is None else open_given(options.mitigation)
+    audited = audited_pipeline(audit, options.system) if audit else None
     only_looking = audit is None and options.threshold is None and mitigation is None
     with open_store(options.gallery, "read" if only_looking else "write", options.key) as store:
         settings = store.settings()
@@ -142,7 +151,7 @@ def _without_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollRe
             check_mitigation(settings.pipeline.mitigation, record)
             keep_copy(store, mitigation)
         if thresholds := _given_thresholds(options, audit, settings):
-            settings = replace(settings, thresholds=thresholds)
+            settings = Settings(_with_audited_detector(settings.pipeline, audited), thresholds)
             store.record(settings)
         too_few_photos, findings = _check_photos(store, settings)
         people, faces = store.counts()
@@ -156,19 +165,20 @@ def _without_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollRe
         faces=faces,
         settings=settings,
         too_few_photos=too_few_photos,
-        findings=(*findings, *about_key(options.key), *_caveats(settings)),
+        findings=(*findings, *about_key(options.key), *_caveats(settings, audited)),
     )
 
 
 def _add_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollResult:
     """Adds the faces in one transaction. All that can be checked without the gallery is checked first."""
-    offered = read_offered(options)
+    audited = audited_pipeline(audit, options.system) if audit else None
+    offered = read_offered(options, audited)
     encoder = offered.pipeline.encoder
     if encoder and encoder.name != spelled(encoder.name):
         raise InputError("the encoder's name is not UTF-8, so a gallery cannot keep it", "Give it another.")
     owners = _owners(offered, options.person)
     vectors = offered.vectors()[offered.has_face]
-    thresholds = _given_thresholds(options, audit, Settings(offered.pipeline, None))
+    _given_thresholds(options, audit, Settings(offered.pipeline, None))
     groups = _groups(offered)
 
     makes_key = options.key is not None and not os.path.lexists(options.key)
@@ -177,10 +187,12 @@ def _add_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollResult
             store.add_group_column()
         recorded = Settings(offered.pipeline, None) if store.is_new() else store.settings()
         findings = [*check_pipeline(recorded.pipeline, offered.pipeline)]
-        if options.threshold is not None:  # it keeps the gallery's policy, which is known only here
-            thresholds = _given_thresholds(options, audit, recorded)
+        # The gallery may know more of its pipeline than these faces say, and has a policy to keep.
+        thresholds = _given_thresholds(options, audit, recorded)
         check_thresholds(recorded.thresholds, thresholds)
-        settings = Settings(recorded.pipeline, thresholds or recorded.thresholds)
+        settings = Settings(
+            _with_audited_detector(recorded.pipeline, audited), thresholds or recorded.thresholds
+        )
         if settings.thresholds and settings.thresholds.policy:
             _refuse_placeholders(owners, vectors)
         store.record(settings)
@@ -206,8 +218,13 @@ def _add_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollResult
         faces=faces,
         settings=settings,
         too_few_photos=too_few_photos,
-        findings=(*findings, *offered.findings, *about_key(options.key), *_caveats(settings)),
+        findings=(*findings, *offered.findings, *about_key(options.key), *_caveats(settings, audited)),
     )
+
+
+def _with_audited_detector(pipeline: Pipeline, audited: Pipeline | None) -> Pipeline:
+    """Gives the audit's detector to a gallery that knows of none, so that later photos are held to it."""
+    return replace(pipeline, detector=audited.detector) if audited and not pipeline.detector else pipeline
 
 
 def _given_thresholds(
@@ -266,8 +283,12 @@ def _check_photos(
     return templates.left_out, findings
 
 
-def _caveats(settings: Settings) -> tuple[Finding, ...]:
-    return () if settings.thresholds is None else settings.thresholds.caveats
+def _caveats(settings: Settings, audited: Pipeline | None) -> Iterator[Finding]:
+    """Gives each reason why the threshold may not hold. `audited` is of an audit that was just given."""
+    if audited and not audited.detector and (detector := settings.pipeline.detector):
+        yield found.audit_names_no_detector(gallery_detector=detector)
+    if settings.thresholds is not None:
+        yield from settings.thresholds.caveats
 
 
 def _owners(offered: Offered, person: str | None) -> list[str]:

@@ -141,16 +141,15 @@ def person_id(given: str) -> str:
     return text
 
 
-def read_offered(options: OfferOptions) -> Offered:
+def read_offered(options: OfferOptions, audited: Pipeline | None = None) -> Offered:
     """Reads the faces that a command was given, and embeds them if they are photos."""
-    recorded = settings_if_made(
-        options.gallery, options.key
-    )  # a wrong key is refused before any photo is read
+    # A wrong key is refused before any photo is read.
+    recorded = settings_if_made(options.gallery, options.key)
     mitigation, mitigation_record = given_or_kept(options)
     source = _expanded(options.source)
     findings = []
     if _is_photos(source):
-        source = embed_as_recorded(source, options, recorded.pipeline if recorded else None)
+        source = embed_as_recorded(source, options, recorded.pipeline if recorded else None, audited)
         findings = [finding for finding in source.findings if finding.code in _PHOTO_FINDINGS]
         encoder = encoder_of(source)
     else:

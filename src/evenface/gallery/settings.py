@@ -18,7 +18,7 @@ from evenface.photos.responses import encoders_differ
 class Pipeline:
     """What made the vectors. `dimension` is the encoder's, before any mitigation.
 
-    `detector` is None where `embed` did not make the vectors, and in a gallery of release 0.1.0.
+    `detector` is None where neither `embed` nor an audit recorded it, as in a gallery of release 0.1.0.
     """
 
     dimension: int
@@ -141,7 +141,7 @@ def check_audited(gallery: Pipeline, audited: Pipeline, file: object) -> None:
             given=theirs,
         )
 
-    # An audit knows its mitigation by the file's name and its encoder by the system's, so only hashes count.
+    # An audit may know its mitigation by the file's name and its encoder by the system's, so hashes count.
     if _fingerprint(gallery.mitigation) != _fingerprint(audited.mitigation):
         raise refusal("mitigation")
     if gallery.dimension != audited.dimension:
@@ -149,6 +149,22 @@ def check_audited(gallery: Pipeline, audited: Pipeline, file: object) -> None:
     ours, theirs = gallery.encoder, audited.encoder
     if ours and ours.fingerprint and theirs and encoders_differ(ours, theirs):
         raise refusal("encoder")
+    check_audited_detector(gallery.detector, audited.detector, file)
+
+
+def check_audited_detector(gallery: str | None, audited: str | None, file: object = None) -> None:
+    """Refuses an audit of another detector, whose threshold may let in far more impostors."""
+    if gallery and audited and gallery != audited:
+        raise InputError(
+            f"the audit's detector is {audited}, but the gallery's would be {gallery}, so the audited "
+            "threshold could let in far more impostors",
+            f"Enrol photos in a new gallery, without --detector. Or audit what `evenface embed --detector "
+            f"{gallery}` makes.",
+            file=file,
+            code="audit-of-other-detector",
+            gallery=gallery,
+            given=audited,
+        )
 
 
 def _fingerprint(component: Component | None) -> str | None:

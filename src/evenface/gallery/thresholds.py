@@ -12,7 +12,7 @@ from evenface.auditing.vetoes import of_report
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
 from evenface.core.policy import Policy
-from evenface.core.provenance import Component, Provenance
+from evenface.core.provenance import Component
 from evenface.core.saved import as_result, saved_fields
 from evenface.core.terms import terms_for
 from evenface.core.words import exact_percent, listing
@@ -85,7 +85,7 @@ def audited_thresholds(
     """Takes the thresholds of one system and operating point, if the audit was of the gallery's pipeline."""
     audit, file = saved.audit, saved.file
     system = _system(audit, system_name, file)
-    check_audited(pipeline, _audited_pipeline(audit.provenance, system, pipeline.dimension), file)
+    check_audited(pipeline, audited_pipeline(saved, system_name, pipeline.dimension), file)
     _check_passed(audit, file)
     if fmr is None:
         _check_chosen(audit, system, file)
@@ -258,21 +258,28 @@ def _choices(targets: Iterable[float]) -> str:
     return ", ".join(f"{target:g}" for target in targets)
 
 
-def _audited_pipeline(provenance: Provenance, system: System, gallery_dimension: int) -> Pipeline:
+def audited_pipeline(saved: SavedAudit, system_name: str | None, gallery_dimension: int = 0) -> Pipeline:
     """Describes what was audited, as far as the audit says.
 
     An audit of scores, or of embeddings of several sizes, has no one dimension, and gets the gallery's.
     """
+    provenance, system = saved.audit.provenance, _system(saved.audit, system_name, saved.file)
+
+    def recorded(key: str) -> str | None:
+        by_system = provenance.options.get(key)
+        value = by_system.get(system.name) if isinstance(by_system, dict) else None
+        return value if isinstance(value, str) else None
+
     shapes = (file.note("vectors") for file in provenance.inputs if file.role == "embeddings")
     dimensions = {shape["dimension"] for shape in shapes if shape}
-    encoders = provenance.options.get("encoders")
-    encoder = encoders.get(system.name) if isinstance(encoders, dict) else None
+    encoder = recorded("encoders")
     files = () if system.unmitigated else provenance.inputs
     mitigation = next((file for file in files if file.role == "mitigation"), None)
     return Pipeline(
         dimension=dimensions.pop() if len(dimensions) == 1 else gallery_dimension,
-        encoder=Component(system.name, encoder) if isinstance(encoder, str) else None,
+        encoder=Component(recorded("encoder_names") or system.name, encoder) if encoder else None,
         mitigation=Component(mitigation.name, f"sha256:{mitigation.sha256}") if mitigation else None,
+        detector=recorded("detectors"),
     )
 
 
