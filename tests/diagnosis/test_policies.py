@@ -72,6 +72,14 @@ def test_people_without_the_photos_keep_a_policy_from_meeting_the_goal():
     assert evenface.diagnose(X[rows], **given, enough_photos_only=True).goal.policy > 0
 
 
+@pytest.mark.parametrize("goal", [None, 0.001])
+def test_a_group_of_one_person_does_not_choose_the_policy(goal):
+    rows = np.flatnonzero((np.arange(len(X)) < 2) | (np.arange(len(X)) >= PHOTOS))  # who has only two photos
+    faces = FACES.with_columns(group=pl.when(pl.int_range(pl.len()) < 2).then(pl.lit("z")).otherwise("group"))
+    result = evenface.diagnose(X[rows], **SMALL | {"faces": faces[rows]}, fmr=0.01, goal=goal)
+    assert fewest_refusals(result).overall.fnmr.value < result.policies[0].overall.fnmr.value / 2
+
+
 def test_listed_pairs_get_no_policies_and_keep_their_quality():
     first = np.flatnonzero(np.arange(len(X) - 1) >= PHOTOS)
     pairs = pl.DataFrame({"face1": FACES["face"].gather(first), "face2": FACES["face"].gather(first + 1)})

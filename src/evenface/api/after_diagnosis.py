@@ -43,7 +43,7 @@ def after_diagnosis(
         audit = options.audit_of_policy(chosen.enrolled, chosen.tries, diagnosis.false_accept_rate)
     flags, question = carried(audit, AuditOptions), {"gate": goal.rule, "out": "proof"}
     if goal.policy is None:
-        return Step("see what the nearest policy lacks", "audit", inputs, flags | question)
+        return Step("audit that policy, to see why it does not pass", "audit", inputs, flags | question)
     # The people who chose a policy would flatter it, so the command cannot be pasted with their files.
     others = blanks("OTHER-PEOPLE", inputs, ".npy" if diagnosis.source == "embeddings" else ".csv")
     purpose = "prove it on other people, who were not in this diagnosis"

@@ -50,11 +50,9 @@ def _table(diagnosis: Diagnosis, most: int) -> Table:
             row["Gap, points"] = words.value(gap.difference, verdict.percentage_points) if gap else "none"
             row["Ratio"] = words.value(gap.ratio, words.times) if gap else "none"
         if policy.meets_goal:
-            row |= {"At worst": verdict.bound_words(policy), "Goal": OUTCOMES[policy.meets_goal]}
+            row |= {"Upper bound": verdict.bound_words(policy), "Goal": OUTCOMES[policy.meets_goal]}
         rows.append(row)
     title = "Refusals at the same false accept rate"
-    if diagnosis.goal is not None:
-        title += "; the goal is judged on “At worst”"
     if most < len(diagnosis.policies):
-        title += f"; {most} of {len(diagnosis.policies)} policies"
+        title += f" ({most} of {len(diagnosis.policies)} policies shown)"
     return table_of(title, rows)

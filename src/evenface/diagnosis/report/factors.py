@@ -173,4 +173,5 @@ def retake_table(discard: Discard) -> Table:
     rows: list[list[Content]] = [[OVERALL, floor.overall.retake, before.overall.fnmr, floor.overall.fnmr]]
     rows += [[name, own.retake, before.groups[name].fnmr, own.fnmr] for name, own in floor.groups.items()]
     title = f"A retake where {discard.column} is {_WORSE[discard.better].format(words.score(floor.limit))}"
-    return Table(title, ["Group", "Asked for a retake", "Refused with no floor", "Refused with it"], rows)
+    headers = ["Group", "Asked for a retake", "Refused, of all attempts", "Refused, of those kept"]
+    return Table(title, headers, rows)

@@ -71,7 +71,7 @@ def overview(diagnosis: Diagnosis) -> Table:
     for policy in diagnosis.policies:
         row: Record = {"Policy": Cell(policy_label(policy), (f"threshold {words.score(policy.threshold)}",))}
         if policy.meets_goal:
-            row["Goal"] = replace(OUTCOMES[policy.meets_goal], notes=(f"at worst {bound_words(policy)}",))
+            row["Goal"] = replace(OUTCOMES[policy.meets_goal], notes=(f"upper bound {bound_words(policy)}",))
         row["Most refused" if has_gaps else "Refused"] = _highest_cell(policy, "fnmr")
         if has_gaps:
             gap = policy.gap
@@ -84,9 +84,9 @@ def overview(diagnosis: Diagnosis) -> Table:
         "grows as a ratio."
     )
     goal = (
-        "The goal is judged as a gate would judge it, on the figure “at worst”. That is the highest upper "
-        "bound on refusals (one-sided, 95% confidence), assuming the worst case for anyone who was set "
-        "aside."
+        "The goal is judged as a gate would judge it, on the upper bound. That is the highest of the "
+        "groups' bounds on refusals (one-sided, 95% confidence), assuming the worst case for anyone who was "
+        "set aside."
     )
     notes = [note if has_gaps else "", goal if diagnosis.goal else ""]
     title = "The policies, cheapest first" if len(rows) > 1 else "The system as it is"

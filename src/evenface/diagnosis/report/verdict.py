@@ -1,5 +1,6 @@
 """A diagnosis in sentences: who is refused, what goes with it, and what would help."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evenface.core import words
@@ -13,6 +14,7 @@ ONLY_SCORES = (
     "This input has only scores. With embeddings, diagnose can also find labels that may be wrong, and try "
     "policies with more enrolled photos and more tries."
 )
+_WIDEST = 0.5  # a group whose refusals have a wider interval has too little data to rank policies by
 _FACTORS = {
     "suspects": "suspect labels",
     "all-photos": "all of those together",
@@ -93,15 +95,32 @@ def bound_words(policy: PolicyRates) -> str:
     return words.percent(_bound(at_worst(policy)))
 
 
-def _most_refused(policy: PolicyRates) -> JudgedRefusals:
-    return max(_judged(policy), key=lambda each: each.fnmr.value or 0)
+def _most_refused(judged: Iterable[JudgedRefusals]) -> JudgedRefusals:
+    return max(judged, key=lambda each: each.fnmr.value or 0)
+
+
+def _deciding(diagnosis: Diagnosis, policy: PolicyRates) -> Sequence[JudgedRefusals]:
+    """Gives a policy's refusals for the groups with enough data to rank policies by, or else for all."""
+    known = {
+        name
+        for name, own in diagnosis.policies[0].groups.items()
+        if own.fnmr.low is not None and own.fnmr.high is not None and own.fnmr.high - own.fnmr.low < _WIDEST
+    }
+    return [each for each in _judged(policy) if each.group in known] or _judged(policy)
 
 
 def fewest_refusals(diagnosis: Diagnosis) -> PolicyRates:
-    """Picks the policy whose worst group fares best as a gate counts it; for a goal, by the gate's bound."""
-    if diagnosis.goal is None:
-        return min(diagnosis.policies, key=lambda policy: _most_refused(policy).fnmr.value or 0)
-    return min(diagnosis.policies, key=lambda policy: _bound(at_worst(policy)))
+    """Picks the policy whose most refused group fares best, as a gate counts it.
+
+    Upper bounds only break a near tie for a goal: by themselves they favour the policy with the most data.
+    """
+
+    def refusals(policy: PolicyRates) -> tuple[float, ...]:
+        most, overall = _most_refused(_deciding(diagnosis, policy)), policy.overall.fnmr.value or 0
+        rate = most.fnmr.value or 0
+        return (rate, overall) if diagnosis.goal is None else (round(rate, 3), _bound(most), overall)
+
+    return min(diagnosis.policies, key=refusals)
 
 
 def _who_is_refused(diagnosis: Diagnosis) -> str:
@@ -123,11 +142,12 @@ def _who_is_refused(diagnosis: Diagnosis) -> str:
 def _what_helps(diagnosis: Diagnosis) -> str | None:
     """Answers the user's goal, or without one gives the policy with the fewest refusals."""
     goal, best = diagnosis.goal, fewest_refusals(diagnosis)
+    most = _most_refused(_deciding(diagnosis, best))
     if goal is None:
         if best is diagnosis.policies[0]:
             return None
         fewest = f"Of the policies tried, the one that refuses fewest is {policy_words(best)}. {_under(best)}"
-        return f"{fewest} {_as_judged(most)}" if (most := _most_refused(best)).cause else fewest
+        return f"{fewest} {_as_counted(most)}" if most.cause else fewest
     whom = " in every group" if best.groups else ""
     aim = f"the goal of refusing at most {words.exact_percent(goal.fnmr)} of genuine attempts{whom}"
     if goal.policy == 0:
@@ -138,28 +158,39 @@ def _what_helps(diagnosis: Diagnosis) -> str | None:
     if len(diagnosis.policies) == 1:
         verdict = f"The system {'misses' if best.meets_goal == 'fail' else 'is not shown to meet'} {aim}."
     else:
-        verdict = f"No policy that was tried is shown to meet {aim}. The nearest is {policy_words(best)}."
+        verdict = (
+            f"No policy that was tried is shown to meet {aim}. The one that comes nearest is "
+            f"{policy_words(best)}."
+        )
     judged = at_worst(best)
-    if not best.doubt:
-        return f"{verdict} {_as_judged(judged)}"
-    counting = (
-        judged.counting and "in the worst case for what was set aside"
-    )  # the doubt says how, or what is graver
-    return f"{verdict} {_as_judged(replace(judged, counting=counting))} {words.sentence(best.doubt)}"
+    parts = [verdict]
+    if most.group != judged.group or (_bound(judged) == 1 and not judged.cause):
+        parts.append(_as_counted(most))
+    if best.doubt:  # it says how they were counted, or what is graver
+        judged = replace(judged, counting=judged.counting and "in the worst case for what was set aside")
+    return " ".join(filter(None, [*parts, _as_judged(judged), best.doubt and words.sentence(best.doubt)]))
 
 
-def _as_judged(judged: JudgedRefusals) -> str:
-    """Gives a group's refusals as a gate judges them, and how it counts them if the rates do otherwise."""
+def _as_counted(judged: JudgedRefusals) -> str:
+    """Gives a group's refusals, and how a gate counts them if the rates do otherwise."""
     whom = f" for {judged.group}" if judged.group else ""
     if judged.fnmr.value is None:
         return f"Refusals could not be measured{whom}."
-    figure = (
-        f"{words.value(judged.fnmr)}{whom}, with an upper bound of {words.percent(_bound(judged))} "
-        "(one-sided 95%)"
-    )
+    counting = f", {judged.counting}" if judged.counting else ""
+    return f"It refuses {words.value(judged.fnmr)} of genuine attempts{whom}{counting}."
+
+
+def _as_judged(judged: JudgedRefusals) -> str:
+    """Gives a group's refusals, and the bound on which the goal is judged."""
+    if judged.fnmr.value is None:
+        return _as_counted(judged)
+    if _bound(judged) == 1:
+        whom = f" for {judged.group}" if judged.group else ""
+        counted = f"{_as_counted(judged)} " if judged.cause else ""
+        return f"{counted}There is too little data to put an upper bound on its refusals{whom}."
     return (
-        "As a gate counts them, its refusals are "
-        f"{figure}{f', {judged.counting}' if judged.counting else ''}."
+        f"{_as_counted(judged)} The true rate could be as high as {words.percent(_bound(judged))} "
+        "(one-sided 95% bound), and the goal is judged on that."
     )
 
 
@@ -185,12 +216,16 @@ def _what_goes_with(diagnosis: Diagnosis) -> str | None:
     if not diagnosis.factors:
         return None
     if all(factor.gap_remaining is None for factor in diagnosis.factors):
-        parts = [
-            f"{words.value(each.overall.fnmr)} without {factor_words(each)}" for each in diagnosis.factors
-        ]
-        return f"The share refused overall is {words.listing(parts, len(parts))}. {NO_CAUSE}"
-    parts = [f"{share_left(each)} without {factor_words(each)}" for each in diagnosis.factors]
-    return f"The share of the gap that remains is {words.listing(parts, len(parts))}. {NO_CAUSE}"
+        figures, what = (
+            [words.value(each.overall.fnmr) for each in diagnosis.factors],
+            "of attempts are refused",
+        )
+    else:
+        figures, what = [share_left(each) for each in diagnosis.factors], "of the gap remains"
+    first, *others = map(factor_words, diagnosis.factors)
+    rest = [f"{name}, {figure}" for name, figure in zip(others, figures[1:], strict=True)]
+    then = f" Leaving out something else instead gives: {'; '.join(rest)}." if rest else ""
+    return f"If you leave out {first}, {figures[0]} {what}.{then} {NO_CAUSE}"
 
 
 def share_left(factor: Factor) -> str:
