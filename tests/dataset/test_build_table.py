@@ -44,14 +44,14 @@ def test_bfws_design_gives_bfws_counts():
     result = build(simulate_population(0, 104, 27).faces, 100, 25)
     faces, pairs = check_pairs(result)
 
-    assert (result.faces, result.genuine_pairs, result.impostor_pairs) == (20_000, 240_000, 719_940)
+    assert (result.faces, result.genuine_pairs, result.impostor_pairs) == (20_000, 240_000, 720_000)
     assert ",".join(pairs.columns) == BFW_COLUMNS
     assert faces.group_by("group", "fold").agg(pl.col("person").n_unique())["person"].to_list() == [20] * 40
     assert set(faces["person"].value_counts()["count"]) == {25}
     for counts in result.subgroups.values():
         assert (counts.eligible_people, counts.people_by_fold) == (104, (20,) * 5)
         assert (counts.genuine_pairs, counts.impostor_pairs_within) == (30_000, 45_000)
-        assert counts.impostor_pairs_across == pytest.approx(45_000, abs=50)
+        assert counts.impostor_pairs_across == 45_000
     assert result.left_out == {"the draw did not pick them": 8 * 104 * 27 - 20_000}
 
 
@@ -135,6 +135,15 @@ def test_the_input_is_never_overwritten(tmp_path):
         build(tmp_path / "faces.csv", 2, 2, out=tmp_path)
     assert refused.value.file == str(tmp_path / "faces.csv")
     assert pl.read_csv(tmp_path / "faces.csv").equals(table("a", 4, 2))
+
+
+@pytest.mark.parametrize(("people", "faces"), [(10, 4), (6, 2), (13, 3)])
+def test_each_subgroup_gets_the_impostors_that_were_asked_for(people, faces):
+    result = build(table("abcdefgh", people, faces), people, faces)
+    _, pairs = check_pairs(result)
+    assert result.impostor_pairs == 3 * result.genuine_pairs
+    assert len({(c.impostor_pairs_within, c.impostor_pairs_across) for c in result.subgroups.values()}) == 1
+    assert pairs.n_unique(["a1", "a2"]) == 64  # every subgroup meets every other
 
 
 def test_a_set_too_small_for_the_usual_design_says_so():

@@ -106,5 +106,6 @@ def set_has_fewer_folds(*, folds: int, usual: int) -> Text:
 def set_has_few_impostor_pairs(*, ratio: float, wanted: float) -> Text:
     return Text(
         f"The folds are so small that there are only {ratio:.2f} impostor pairs for each genuine pair, "
-        f"instead of {wanted:g}."
+        f"instead of {wanted:g}. Both people of a pair must be in the same fold.",
+        "Give fewer --folds, or more people.",
     )

@@ -35,7 +35,10 @@ _RULES = {
         "spread evenly over the folds"
     ),
     "genuine pairs": "all",
-    "impostor pairs": "drawn inside each fold with no repeats, half within subgroups and half across them",
+    "impostor pairs": (
+        "drawn inside each fold with no repeats, equally for each subgroup: half within it, if it has so "
+        "many, and the rest across subgroups"
+    ),
 }
 
 

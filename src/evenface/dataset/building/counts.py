@@ -7,13 +7,11 @@ import polars as pl
 
 from evenface.core.estimates import Finding
 from evenface.dataset.building.balance import LEAST_IN_FOLD, USUAL_FOLDS, fold_count
+from evenface.dataset.building.pairs import impostors_per_subgroup
 from evenface.dataset.building.pool import IDENTITY_SOURCE, LABEL_SOURCE, MODEL_LABELLED
 from evenface.dataset.results import LabelSource, SubgroupCounts
 from evenface.findings import dataset as found
 from evenface.options.dataset import BuildOptions
-
-# Rounding leaves a set a little short of the impostor pairs that were asked for. Below this share, we say so.
-_ENOUGH_IMPOSTORS = 0.9
 
 
 def subgroup_counts(
@@ -65,5 +63,5 @@ def findings_about(faces: pl.DataFrame, pairs: pl.DataFrame, options: BuildOptio
         yield found.set_has_fewer_folds(folds=fold_count(options), usual=USUAL_FOLDS)
     genuine = int(pairs["label"].sum())
     impostors = len(pairs) - genuine
-    if impostors < _ENOUGH_IMPOSTORS * options.impostor_ratio * genuine:
+    if impostors < impostors_per_subgroup(options) * faces["group"].n_unique():
         yield found.set_has_few_impostor_pairs(ratio=impostors / genuine, wanted=options.impostor_ratio)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import polars as pl
@@ -21,36 +22,52 @@ _RESERVED_STEMS = {"p", "id", "att", "a", "group", "person", "face"}
 def draw_pairs(faces: pl.DataFrame, options: BuildOptions) -> Ints:
     """Draws the pairs of each fold, as rows of `faces` with the shape (pairs, 2).
 
-    Half of the impostor pairs are within a subgroup, and half across two. `faces` is sorted and balanced,
-    so a row's number says which person and subgroup it is of.
+    Each subgroup is first in as many impostor pairs as any other. Half of those are within it, if its folds
+    have so many, and the rest are across two subgroups. `faces` is sorted and balanced, so a row's number
+    says which person and subgroup it is of.
     """
     rng = np.random.default_rng([options.seed, _PAIR_STREAM])
-    per_person = options.faces_per_person
     rows = np.arange(len(faces))
-    person = rows // per_person
+    person = rows // options.faces_per_person
     group = person // options.people_per_group
-    fold = faces["fold"].to_numpy()
-    groups = int(group[-1]) + 1
-    impostors_per_person = options.impostor_ratio * per_person * (per_person - 1) / 2
-
-    def impostors(among: Ints, apart: Ints, parts: int) -> Ints:
-        """Draws one of `parts` equal parts of these people's impostor pairs, and at least one pair."""
-        wanted = impostors_per_person * (len(among) // per_person) / parts
-        return PairSampler(among, apart=apart).draw(max(1, round(wanted)), rng)
+    fold = faces["fold"].to_numpy() - 1
+    groups, folds = int(group[-1]) + 1, fold_count(options)
+    sizes = np.bincount(group * folds + fold).reshape(groups, folds)
+    wanted = _shares(impostors_per_subgroup(options), sizes)
+    within = _shares(round(impostors_per_subgroup(options) / min(groups, 2)), sizes).clip(min=1)
 
     pairs = []
-    for number in range(1, fold_count(options) + 1):
+    turns = np.zeros(groups, np.int64)  # each subgroup's pairs across so far, which go to the others in turn
+    for number in range(folds):
         subgroups = [rows[(fold == number) & (group == code)] for code in range(groups)]
-        for members in subgroups:
-            pairs.append(PairSampler(members, same=person).every())
-            pairs.append(impostors(members, apart=person, parts=2 if groups > 1 else 1))
-        for both in combinations(subgroups, 2):
-            # A subgroup's other half is shared among all the other subgroups.
-            across = impostors(np.concatenate(both), apart=group, parts=2 * (groups - 1))
-            # Every second pair is turned round, since an audit may count it under its first face's group.
-            across[1::2] = across[1::2, ::-1]
-            pairs.append(across)
+        across = np.zeros((groups, groups), np.int64)
+        for code, members in enumerate(subgroups):
+            drawn = PairSampler(members, apart=person).draw(int(within[code, number]), rng)
+            pairs += [PairSampler(members, same=person).every(), drawn]
+            if groups > 1:
+                rest = max(wanted[code, number] - len(drawn), 0)
+                offsets = 1 + (turns[code] + np.arange(rest)) % (groups - 1)
+                across[code] = np.bincount((code + offsets) % groups, minlength=groups)
+                turns[code] += rest
+        for a, b in combinations(range(groups), 2):
+            if both := int(across[a, b] + across[b, a]):
+                drawn = PairSampler(np.concatenate([subgroups[a], subgroups[b]]), apart=group).draw(both, rng)
+                # An audit may count a pair under its first face's group, so b's share is turned round.
+                turned = rng.permutation(len(drawn))[: len(drawn) * across[b, a] // both]
+                drawn[turned] = drawn[turned, ::-1]
+                pairs.append(drawn)
     return np.concatenate(pairs)
+
+
+def impostors_per_subgroup(options: BuildOptions) -> int:
+    """Gives the impostor pairs that --impostor-ratio asks of each subgroup."""
+    return round(options.impostor_ratio * options.people_per_group * comb(options.faces_per_person, 2))
+
+
+def _shares(total: int, sizes: Ints) -> Ints:
+    """Splits `total` over each row of `sizes` in proportion, as whole numbers that add up to it."""
+    ends: Ints = total * sizes.cumsum(axis=1) // sizes.sum(axis=1, keepdims=True)
+    return np.asarray(np.diff(ends, prepend=0))
 
 
 def pair_table(faces: pl.DataFrame, pairs: Ints, attributes: Sequence[str]) -> pl.DataFrame:

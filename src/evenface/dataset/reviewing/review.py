@@ -54,8 +54,8 @@ class ReviewResult(Result):
 
     def summary(self) -> str:
         lines = [
-            f"{QUESTIONS[each.question]} {each.reviewer} answered {each.answered:,} of {each.asked:,}, and "
-            f"said no to {each.rejected:,}."
+            f"{each.reviewer} answered {each.answered:,} of the {each.asked:,} questions "
+            f"“{QUESTIONS[each.question]}”, and said no to {each.rejected:,}."
             for each in self.progress
         ]
         for each in self.agreement:
