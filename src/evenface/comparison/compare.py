@@ -45,8 +45,9 @@ from evenface.render.result import Result
 _PACKAGES = ("numpy", "scipy", "scikit-learn", "jax", "optax")
 _RULES = {
     **{name: RULES[name] for name in ("ties", "intervals")},
-    "thresholds": "Each pair is judged at the loosest score that meets the target on the other folds. "
-    "group-threshold, fsn and any budget are fitted at the verdict's target only.",
+    "thresholds": "Each fold is judged at a threshold set on the other folds: the loosest one that meets "
+    "the target there. group-threshold, fsn and any method with a budget are fitted for one target, the one "
+    "that the verdict is about.",
     **accuracy.RULES,
     "recommendation": RULE,
 }

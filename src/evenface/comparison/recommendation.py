@@ -12,14 +12,15 @@ _NEAR = 0.25
 _LITTLE_RATIO = 0.1  # a rise in the highest FNMR over the lowest that readers would round away
 
 RULE = (
-    "A method is recommended only if the groups' false-match rates differ beyond chance without it, its "
-    "paired interval shows that their Gini coefficient falls, and its paired intervals show that FNMR rises "
-    f"by at most {100 * MOST_COST:g} point, both within groups and over all impostors. These intervals are "
-    "Bonferroni-corrected for the number of methods. It is never recommended if FNMR surely rises for the "
-    "worst-served group, or if the measured gap between the groups' FNMRs widens, in points or as a ratio. "
-    "A method whose file holds real faces is passed over where one that holds none does as well. Among the "
-    "rest, one that needs no group labels comes first, then one that holds no faces, then one that reduces "
-    "more leaks, then the lower Gini coefficient."
+    "A method is recommended only if all of these hold. (1) Without it, the groups' false match rates differ "
+    "by more than chance. (2) It is shown to make them more even: their Gini coefficient falls. (3) It is "
+    f"shown to raise refusals (FNMR) by at most {100 * MOST_COST:g} percentage point, whether impostors come "
+    "from the same group or from any. (4) It is not shown to raise refusals for the most refused group. "
+    "(5) As measured, it does not widen the gap between the groups' refusals, in points or as a ratio. "
+    "“Shown” means by a paired interval, widened for the number of methods (Bonferroni). A method whose "
+    "file holds real faces is not chosen if one that holds none does as well. Of those that remain, we "
+    "prefer one that needs no group labels, then one that holds no faces, then one that hides more "
+    "attributes, and then the one with the most even false match rates."
 )
 
 

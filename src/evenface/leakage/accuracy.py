@@ -21,12 +21,14 @@ _PSEUDO_OBSERVATIONS = 2
 _ACCURACY, _DIFFERENCE = (0, 1), (-1, 1)
 
 RULES = {
-    "leak": "Balanced accuracy: each group counts equally, and each person within a group. The headline is "
-    "the highest of all attacks, each tested on people whom it did not learn from. It is the least "
-    "that can be read.",
-    "leak interval": "95%, with the person as the unit. Two right and two wrong guesses are added, shared "
-    "among the groups, and the variance is doubled because the folds train one another. The headline's "
-    "lower limit is Bonferroni-corrected for the number of attacks; its upper limit is their highest.",
+    "leak": "A leak is how often an attacker guesses an attribute of people whom it did not learn from. Each "
+    "group counts equally, and so does each person in a group (balanced accuracy). The figure given is that "
+    "of the best attacker tried, and another attacker may do better.",
+    "leak interval": "Intervals are 95%, and treat people, not faces, as independent. They are widened in "
+    "two ways: two right and two wrong guesses are added, shared among the groups; and the variance is "
+    "doubled, because each fold's people also train the other folds' attackers. For the best attacker, the "
+    "lower limit allows for the number of attackers tried (Bonferroni), and the upper limit is the highest "
+    "of any.",
 }
 
 

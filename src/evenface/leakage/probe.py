@@ -126,7 +126,7 @@ def probe_reading(
     faces, original = part.faces.take(rows), unit_rows(part.systems[0].vectors[rows])
     if not _targets(faces, np.ones(len(rows), bool))[0]:
         raise InputError(
-            f"there is nothing to probe: that takes {what_a_probe_needs(MOST_GROUPS, FEWEST_PEOPLE)}",
+            f"no attribute can be probed: a probe needs {what_a_probe_needs(MOST_GROUPS, FEWEST_PEOPLE)}",
             "Add people, or name a coarser attribute with --group.",
             file=faces_file(reading),
             code="nothing-to-probe",
@@ -198,8 +198,8 @@ def _with_people_to_test(protection: Protection, faces: Faces, reading: Reading)
     is_mapped_already = protection.transform is None or len(protection.fitted) > 1
     if is_mapped_already:
         raise InputError(
-            f"these vectors were mapped by a mitigation that was fitted on {fitted:,} of their people, and "
-            f"the other {tested:,} are too few to probe",
+            f"a mitigation is probed only on people whom it was not fitted on. The one that mapped these "
+            f"vectors was fitted on {fitted:,} of these people, which leaves too few ({tested:,})",
             "Fit again with --hold-out 0.4, or add other people's faces.",
             file=reading.files[0].name,
             code="nobody-held-out",
@@ -219,8 +219,8 @@ def _outsiders(
     outsiders = Outsiders.of(also, part.faces, protection.fitted, options.seed)
     if not len(outsiders.person):
         raise InputError(
-            "attackers learn from labels, and no face in --also has one of the groups that are probed",
-            f"Give --also-faces TABLE, with {listing(list(part.faces.attributes))} spelt the same way.",
+            "no face in --also is labelled with a group that is probed, so attackers cannot learn from it",
+            f"Give --also-faces TABLE, with {listing(list(part.faces.attributes))} as in the main table.",
             file=also.files[-1].name,
             code="also-not-labelled",
         )

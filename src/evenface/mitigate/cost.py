@@ -110,7 +110,7 @@ def cost_lines(cost: Cost | None, budget: float | None) -> list[str]:
     fmr = exact_percent(float(f"{cost.fmr:.3g}"))  # the target, unless the folds were too small for it
     error = "" if cost.standard_error is None else f", standard error {number(100 * cost.standard_error)}"
     return [
-        f"Refusals of the right person (FNMR) at a false match rate of {fmr}, on people held out of the fit:",
+        f"Refusals of the right person (FNMR) at a false match rate of {fmr}, cross-validated:",
         f"  mean of the groups: from {percent(before.mean)} to {percent(after.mean)} ({points(cost.rise)} "
         f"points{error}){allowed}",
         f"  most refused group: from {percent(before.worst)} ({before.worst_group}) to "
@@ -118,5 +118,5 @@ def cost_lines(cost: Cost | None, budget: float | None) -> list[str]:
         f"  overall, with impostors from any group: from {percent(before.all_impostors)} to "
         f"{percent(after.all_impostors)}",
         *([] if budget is None else [best_photos_line(cost.best_photos)]),
-        "The same people were used to choose the settings, so confirm the figures on others.",
+        "These figures are from the people in the fit, who also chose its settings. Confirm them on others.",
     ]

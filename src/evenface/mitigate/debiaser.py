@@ -16,7 +16,7 @@ from evenface.core.errors import InputError
 from evenface.mitigate.apply import apply
 from evenface.mitigate.files import MitigationSource, mitigation_bytes, open_mitigation, write_mitigation
 from evenface.mitigate.fit import fit
-from evenface.mitigate.methods import method_named
+from evenface.mitigate.methods import METHODS, method_named
 from evenface.mitigate.methods.adversarial.choices import recorded_network
 from evenface.mitigate.mitigation import Mitigation
 from evenface.mitigate.people_as_groups import people_as_groups, refuse_people_as_groups
@@ -41,8 +41,8 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     Parameters
     ----------
     method
-        transport, subspace, adversarial or leace. Default: transport, or with a `budget` whichever of it and
-        subspace hides more.
+        One that maps vectors: transport, subspace, adversarial, leace or hubness. Default: transport, or with
+        a `budget` whichever of it and subspace hides more.
     budget
         How far the groups' mean FNMR at FMR 0.001 may rise in return for hiding more, as for `fit`.
     lambda_
@@ -94,11 +94,13 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """
         method = None if self.method is None else checked("method", self.method, Text)
         if method_named(method).map is None:
+            maps = [name for name, each in METHODS.items() if each.map is not None]
             raise InputError(
                 f"{self.method} adjusts scores, so it cannot transform vectors",
-                "Choose transport, subspace, adversarial or leace. Or fit it with evenface.fit, and score "
-                "with Debiaser.load(result).score_pairs(a, b).",
+                f"Choose from: {', '.join(maps)}. Or fit it with evenface.fit, and score with "
+                "Debiaser.load(result).score_pairs(a, b).",
                 code="adjusts-scores",
+                methods=maps,
             )
         vectors = validate_data(self, X, **_ACCEPTED)
         faces = _faces(y if group is None else group, person)
@@ -167,7 +169,7 @@ class Debiaser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return float(scores[0]) if np.ndim(a) == np.ndim(b) == 1 else scores
 
     def save(self, file: PathLike) -> None:
-        """Write `file`, the .safetensors file that `evenface fit` would."""
+        """Write `file`, as `evenface fit` would. It replaces an earlier mitigation, but no other file."""
         write_mitigation(Path(checked("file", file, File)), mitigation_bytes(self.mitigation), ())
 
     @classmethod

@@ -79,7 +79,7 @@ class FitResult(Result):
     budget
         The rise in the groups' mean FNMR that was allowed, if any.
     cost
-        FNMR before and after, on people held out of the fit, where the method measures it.
+        FNMR before and after, cross-validated on the people in the fit, where the method measures it.
     preview
         What a budget would buy, where there was none and a quick test could tell.
     file
@@ -148,10 +148,11 @@ class FitResult(Result):
             )
         if self.held_out_people:
             lines.append(
-                f"{self.held_out_people:,} people were kept out of the fit. Add --held-out to audit only "
-                "them."
+                f"--hold-out kept another {self.held_out_people:,} people out of the fit and these figures. "
+                "Add --held-out to audit only them."
             )
-        if self.budget is None:
+        # Whoever chose a method that cannot hide did not ask how to.
+        if self.budget is None and self.method in METHODS and METHODS[self.method].hides:
             lines.append(preview_line(self.preview))
         lines.append(f"The file holds {self.holds}.")
         if self.file:

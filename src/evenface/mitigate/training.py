@@ -158,14 +158,16 @@ def _over_budget(candidates: Sequence[_Candidate], budget: float) -> InputError:
     """Makes the error for a budget that nothing meets. It names the least budget that would do."""
     cost = min((each.cost for each in candidates), key=lambda cost: cost.rise)
     least, safe = _rounded_up(cost.rise), _rounded_up(with_margin([cost])[0])
-    how = "by an estimate, as too few people have two faces" if cost.before is None else "on people held out"
-    margin = f" ({safe:g} leaves a margin for error)" if least < safe <= MOST_BUDGET else ""
-    remedy = f"Give --budget {least:g} or more{margin}" if least <= MOST_BUDGET else "Choose another method"
     methods = [each.method for each in candidates]
+    verb = "is estimated to raise" if cost.before is None else "raises"
+    remedy = "Choose another method, or fit on more people."
+    if least <= MOST_BUDGET:
+        margin = f" To leave a margin for error, give {safe:g}." if least < safe <= MOST_BUDGET else ""
+        remedy = f"Fit on more people, or give --budget {least:g} or more.{margin}"
     return InputError(
-        f"no setting of {' or '.join(methods)} stays within --budget {budget:g}: "
-        f"the cheapest tried raises the groups' mean FNMR by {least:g}, {how}",
-        f"{remedy}, or fit on more people.",
+        f"--budget {budget:g} lets the groups' mean refusals (FNMR) rise by {100 * budget:g} points, but "
+        f"even the mildest setting of {' or '.join(methods)} {verb} them by {100 * least:g} points",
+        remedy,
         code="over-budget",
         methods=methods,
         least_budget=least,

@@ -66,9 +66,13 @@ def who_pays(before: Performance, after: Performance) -> str:
     if not rises:
         return "The change in refusals could not be measured for any group."
     group = max(rises, key=rises.__getitem__)
-    text = f"Refusals rise most for {group}" if rises[group] > 0 else f"The group that gains least is {group}"
+    if rises[group] == 0:
+        lead = f"No group's refusals rise. They stay the same for {group}"
+    else:
+        lead = f"Every measured group's refusals fall. They fall least for {group}"
+    text = f"Refusals rise most for {group}" if rises[group] > 0 else lead
     if refusals := from_to(before.groups[group].fnmr, after.groups[group].fnmr):
-        text += f", {refusals}" if rises[group] > 0 else f", whose refusals go {refusals}"
+        text += f", {refusals}" if rises[group] else f", at {words.value(after.groups[group].fnmr)}"
     size = f"{words.points(rises[group])} points"
     if interval := words.interval(changes[group], words.points):
         size += f", 95% interval {interval}"

@@ -286,8 +286,8 @@ def limits(comparison: Comparison) -> list[str]:
     if not comparison.policy.is_plain:
         items.append(
             "Methods are fitted on single photos, so a --budget holds for pairs of photos, and not for "
-            "this policy. Each try here is a separate photo, drawn at random. Real retries come from one "
-            "sitting, and help less."
+            "this policy. Each try here is a separate photo, drawn at random. Real retries are taken "
+            "moments apart, so they help less."
         )
     for target in comparison.targets:
         rate, support = (

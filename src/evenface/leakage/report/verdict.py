@@ -32,7 +32,7 @@ _FEW_PEOPLE = 30  # a rule of thumb: the page cautions that a smaller group's le
 
 LEAK_TITLE = "Accuracy of the best attacker tried (other attackers may do better)"
 NO_PROOF = (
-    "The attackers' accuracy is the least that the embeddings reveal. A low accuracy does not show that an "
+    "The embeddings reveal at least as much as these attackers found. A low accuracy does not show that an "
     "attribute is gone: an attacker with more people to learn from, more photos of a person or a better "
     "model may do better."
 )
