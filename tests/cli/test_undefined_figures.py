@@ -81,7 +81,9 @@ def test_compare():
     assert "Dim" not in replace(result, group_names={}).to_json()
     assert "It changes " in opening[0]
     told = comparison_words.reason("recommended", [cohort], result.methods, 0, result.terms).splitlines()[3]
-    assert re.search(rf"(rise most|fall least|stay the same) for {payer},.* to \+{100 * change[payer].high:.3g}", told)
+    assert re.search(
+        rf"(rise most|fall least|stay the same) for {payer},.* to \+{100 * change[payer].high:.3g}", told
+    )
 
     hider = replace(leace, budget=0.05, evidence=Evidence(True, 3.0, ("dark",), ("tone",), True))
     free = replace(

@@ -35,7 +35,8 @@ def test_equals_scikit_learn_with_people_and_groups_weighted_equally():
     assert np.allclose(shares, confusion_matrix(truth, guess, sample_weight=weight, normalize="true"))
     table = [[row.precision.value, row.recall.value, row.f1.value] for row in confusion.groups.values()]
     assert np.allclose(
-        table, np.transpose(precision_recall_fscore_support(truth, guess, sample_weight=weight)[:3])
+        table,
+        np.transpose(precision_recall_fscore_support(truth, guess, average=None, sample_weight=weight)[:3]),
     )
     assert confusion.mean.recall.value == pytest.approx(leak.accuracy.value)
     assert confusion.mean.f1.low < confusion.mean.f1.value < confusion.mean.f1.high

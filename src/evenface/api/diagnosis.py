@@ -56,7 +56,7 @@ def diagnose(
     encoding: str | None = None,
     seed: int = 0,
 ) -> "evenface.DiagnoseResult":
-    """Say what goes with each group's refusals, and which policy of photos and tries would lower them.
+    """Say what each group's refusals are linked to, and which policy of photos and tries would lower them.
 
     With embeddings, `enrolled` and `tries` name one more policy to try.
 

@@ -55,7 +55,7 @@ COMMANDS = (
     Command(
         "diagnose",
         diagnosis.DiagnoseOptions,
-        "Say what goes with each group's refusals, and which policy would lower them.\n\n"
+        "Say what each group's refusals are linked to, and what would lower them.\n\n"
         "With embeddings, --enrolled and --tries name one more policy to try.",
         ("diagnose embeddings.npy --faces faces.csv --group gender --goal 0.1 -o why",),
         saves=True,

@@ -21,9 +21,9 @@ Attacker = Callable[[Floats, Ints], tuple[Ints, Ints]]
 Guesser = Callable[[Floats], Ints]
 PAPER, QUADRATIC = "paper-mlp", "quadratic"
 
-# The logistic regression's inverse penalty, for weights that sum to 1. It is then the same for any number
-# of faces.
-_INVERSE_PENALTY = 100
+# The weight of all faces together against the logistic regression's penalty, which is then the same for any
+# number of faces.
+_TOTAL_WEIGHT = 100
 # The paper gives no length of training. Both networks take this many passes, within these numbers of steps.
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 16, 100, 400
 # One person in this many is kept back from the MLP, to shift its outputs in this many rounds.
@@ -77,8 +77,8 @@ def _linear(training: TrainingFaces) -> Guesser:
     whiten = (axes / np.sqrt(np.maximum(variances, 0) + ridge)).astype(np.float32)
     # Each group weighs the same, and so does each person in a group.
     weight = 1 / (np.bincount(cluster)[cluster] * np.bincount(group)[training.y])
-    model = LogisticRegression(C=_INVERSE_PENALTY / weight.sum(), tol=1e-3)
-    model.fit(training.x @ whiten, training.y, sample_weight=weight)
+    weight *= _TOTAL_WEIGHT / weight.sum()
+    model = LogisticRegression(tol=1e-3).fit(training.x @ whiten, training.y, sample_weight=weight)
     return lambda x: np.asarray(model.predict(x @ whiten))
 
 

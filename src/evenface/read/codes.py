@@ -94,7 +94,7 @@ def relabel(codes: Ints, names: pl.Series | Sequence[str | None], out: Ints | No
 
 def look_up(table: Ints, codes: Ints, out: Ints | None = None) -> Ints:
     """Gives `table[codes]` with MISSING kept, in blocks: NumPy would first widen all codes to int64."""
-    padded = np.append(table, MISSING).astype(np.int32)
+    padded = np.append(table, [MISSING]).astype(np.int32)
     out = np.empty(codes.shape, np.int32) if out is None else out
     for start in range(0, len(codes), _BLOCK_ROWS):
         out[start : start + _BLOCK_ROWS] = padded.take(codes[start : start + _BLOCK_ROWS])

@@ -90,12 +90,15 @@ def fit_classifier(examples: Examples, attribute: Attribute, seed: int) -> Calla
     from sklearn.kernel_approximation import Nystroem
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
+    from sklearn.utils.class_weight import compute_sample_weight
 
     features = min(len(examples.unit), _KERNEL_FEATURES)
+    # Scaling the weights sets the penalty, whose parameter has different names in scikit-learn's versions.
+    weight = _INVERSE_PENALTY * compute_sample_weight("balanced", examples.codes)
     model = make_pipeline(
         Nystroem(gamma=_KERNEL_GAMMA, n_components=features, random_state=seed % 2**32),
-        LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=_MOST_ITERATIONS),
-    ).fit(examples.unit, examples.codes)
+        LogisticRegression(max_iter=_MOST_ITERATIONS),
+    ).fit(examples.unit, examples.codes, logisticregression__sample_weight=weight)
 
     def predict(unit: Floats) -> Floats:
         logs = np.full((len(unit), len(attribute.values) + 1), _LOG_FLOOR)
