@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from evenface.auditing.result import Gate, GateCheck, GateOutcome
 from evenface.auditing.rules import GROUP_RATIOS, RATES, WHOLE_SYSTEM, Rule, refuse_if_certain, rule_of
 from evenface.auditing.suspects import Suspects
 from evenface.auditing.vetoes import Veto
+from evenface.core.cached import cached_property
 from evenface.core.estimates import Estimate
 from evenface.metrics.accuracy import Accuracy, accuracy_over_folds
 from evenface.metrics.conventions import Units

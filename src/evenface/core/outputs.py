@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
+from evenface.core.cached import cached_property
 from evenface.core.errors import InputError
 from evenface.core.files import atomic_path, sha256_of, write_files
 from evenface.core.paths import paths_in

@@ -1,11 +1,11 @@
 """The genuine pairs at one threshold, which can be counted again without some of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Ints
+from evenface.core.cached import cached_property
 from evenface.core.data import MISSING, Labels, Pairs
 from evenface.core.estimates import Estimate, Rate
 from evenface.metrics.error_kind import ErrorKind

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.estimates import Finding
 from evenface.core.extras import has_jax
 from evenface.core.vectors import by_blocks, unit

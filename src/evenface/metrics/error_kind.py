@@ -1,11 +1,11 @@
 """One kind of error, overall and by group. Subset 0 is overall, and subset g + 1 is group g."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.scoring.impostors import Impostors
 from evenface.stats.clustered import ClusteredEstimator, ClusteredRates, Subsets
 from evenface.stats.intervals import ONLY_95, Dependence, ratio

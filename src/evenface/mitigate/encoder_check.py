@@ -6,12 +6,12 @@ other people's vectors may follow a faint trace hardly better than chance does. 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats
+from evenface.core.cached import cached_property
 from evenface.core.vectors import unit, unit_rows
 
 Verdict = Literal["accepted", "doubted", "foreign"]

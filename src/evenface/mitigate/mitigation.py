@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenface.checks.fitted import among_fitted
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.data import MISSING, Embeddings, Faces, Labels
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding

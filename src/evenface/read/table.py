@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from evenface.core.arrays import Ints
+from evenface.core.cached import cached_property
 from evenface.core.errors import InputError
 from evenface.read.headers import is_unnamed, key, listed, shortened
 from evenface.read.sources import InputSource

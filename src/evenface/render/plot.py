@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from evenface.core.cached import cached_property
 from evenface.render.styles import COLUMN
 
 if TYPE_CHECKING:

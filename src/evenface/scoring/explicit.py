@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.data import Pairs
 from evenface.scoring.impostors import SampleAcross, Stratified, ThresholdQuery
 from evenface.stats.folds import fold_pair_of

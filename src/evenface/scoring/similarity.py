@@ -4,12 +4,12 @@ Higher is always more alike, so distances are negated.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from evenface.core.arrays import Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.parallel import thread_map_if
 from evenface.core.vectors import dot_rows
 

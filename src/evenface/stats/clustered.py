@@ -5,11 +5,11 @@ This module measures the variance between people from their counts, and `interva
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats
+from evenface.core.cached import cached_property
 from evenface.stats.intervals import (
     Dependence,
     Design,

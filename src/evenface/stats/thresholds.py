@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.sorting import ascending
 from evenface.stats.person_counts import spans
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats
+from evenface.core.cached import cached_property
 from evenface.core.vectors import unit
 from evenface.mitigate.method import FoldMap, Training
 from evenface.mitigate.methods.fold_scores import FoldPairs, FoldScores, group_fnmr, visible_fmr

@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from evenface.core.arrays import Floats
+from evenface.core.cached import cached_property
 from evenface.core.data import Embeddings
 from evenface.core.errors import InputError
 from evenface.core.paths import spelled

@@ -4,12 +4,12 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
 
 from evenface.core.arrays import Ints
+from evenface.core.cached import cached_property
 from evenface.read.formats.binary import refuse_binary
 from evenface.read.limits import MAX_LINE_BYTES
 from evenface.read.sources import START_BYTES, File

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -11,6 +11,7 @@ import numpy as np
 from distributed import Client, KilledWorker
 
 from evenface.core.arrays import Floats
+from evenface.core.cached import cached_property
 from evenface.core.errors import InputError
 from evenface.scoring.all_pairs.passes import Summary, Work
 from evenface.scoring.all_pairs.runner import Runner, in_order

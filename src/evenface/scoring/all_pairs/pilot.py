@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.parallel import thread_map_if
 from evenface.scoring.all_pairs.layout import Layout
 from evenface.scoring.all_pairs.tiles import screened

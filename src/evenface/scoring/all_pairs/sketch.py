@@ -4,13 +4,13 @@ By Cauchy-Schwarz those lengths bound the error of every product, whatever the a
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evenface.core.arrays import Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.scoring.all_pairs.integers import FULL, ZERO
 
 _NEGLIGIBLE = 2e-4  # the share of the squared length that the axes may leave out, on average
