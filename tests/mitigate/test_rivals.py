@@ -110,7 +110,7 @@ def test_beta_calibration_agrees_with_logistic_regression():
     p = (np.r_[genuine, impostor] + 1) / 2
     peer = LogisticRegression(class_weight={True: 1e7, False: 1e6}, tol=1e-8)  # balanced, with no penalty
     peer.fit(np.c_[np.log(p), -np.log1p(-p)], np.arange(len(p)) < 2000)
-    curve = faircal._beta_calibration(*(faircal._histograms(0, each, 1)[0] for each in (genuine, impostor)))
+    curve = faircal._beta_calibration(faircal._histogram(genuine), faircal._histogram(impostor))
     assert curve == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=0.05)
 
 

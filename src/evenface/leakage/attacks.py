@@ -1,11 +1,13 @@
 """Trains attackers on some people, and records their guesses about others."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
 from evenface.core.arrays import Bools, Floats, Ints
+from evenface.core.cached import cached_property
 from evenface.core.data import MISSING, Labels
 from evenface.core.parallel import fitting, thread_map
 from evenface.core.vectors import unit
@@ -46,6 +48,25 @@ def with_fitted(splits: Sequence[Split], fitted: Bools) -> list[Split]:
     return [*splits, Split(fitted, tested, "fitted", frozenset([PAPER])), *both]
 
 
+class SplitFaces:
+    """Holds the faces of one split as attackers see them. Attributes that label the same faces share it."""
+
+    def __init__(self, vectors: Floats, train: Bools, test: Bools) -> None:
+        centred = vectors[train]
+        centre = centred.mean(0)
+        centred -= centre
+        self.scale = max(float(np.linalg.norm(centred)) / centred.size**0.5, 1e-9)
+        centred /= self.scale
+        self.plain = centred, (vectors[test] - centre) / self.scale
+
+    @cached_property
+    def whitened(self) -> tuple[Floats, Floats]:
+        """Gives the faces to learn from and those to guess, for the kernel attackers."""
+        train_x, test_x = self.plain
+        whiten = whitening(train_x)
+        return unit(train_x @ whiten), unit(test_x @ whiten)
+
+
 @dataclass(frozen=True, eq=False)
 class Guesses:
     """Holds each attack's guess at `target` for each face, or MISSING where it has made none."""
@@ -54,28 +75,23 @@ class Guesses:
     person: Ints
     made: dict[Attack, Ints] = field(default_factory=dict)
 
-    def of_split(
-        self, vectors: Floats, split: Split, attackers: Iterable[str], seed: int
-    ) -> dict[Attack, Ints]:
-        """Trains each attacker on one split of these unit vectors, and gives its guesses at the others."""
-        guesses: dict[Attack, Ints] = {}
+    def labelled(self, split: Split) -> Split:
+        """Narrows a split to the faces whose group is known."""
         known = self.target.codes != MISSING
-        train, test = split.train & known, split.test & known
-        y = self.target.codes[train]
-        if len(np.unique(y)) < 2 or not test.any():
-            return guesses
-        centre = vectors[train].mean(0)
-        centred = vectors[train] - centre
-        scale = max(float(centred.std()), 1e-9)
-        train_x, test_x = centred / scale, (vectors[test] - centre) / scale
-        test_person = np.unique(self.person[test], return_inverse=True)[1]
+        return replace(split, train=split.train & known, test=split.test & known)
 
+    def of_split(
+        self, faces: SplitFaces, split: Split, attackers: Iterable[str], seed: int
+    ) -> dict[Attack, Ints]:
+        """Trains each attacker on one split's faces, and gives its guesses at the others."""
+        guesses: dict[Attack, Ints] = {}
+        y, classes = self.target.codes[split.train], len(self.target.names)
+        test_person = np.unique(self.person[split.test], return_inverse=True)[1]
         names = runnable(name for name in attackers if name not in split.leaves_out)
-        training = TrainingFaces(train_x, y, self.person[train], len(self.target.names), seed, scale)
-        for_others = for_kernels = training, test_x
+        training = TrainingFaces(faces.plain[0], y, self.person[split.train], classes, seed, faces.scale)
+        for_others = for_kernels = training, faces.plain[1]
         if any(name in KERNELS for name in names):
-            whiten = whitening(train_x)
-            for_kernels = replace(training, x=unit(train_x @ whiten)), unit(test_x @ whiten)
+            for_kernels = replace(training, x=faces.whitened[0]), faces.whitened[1]
         for name in names:
             seen, stolen = for_kernels if name in KERNELS else for_others
             single, averaged = ATTACKERS[name](seen)(stolen, test_person)
@@ -87,7 +103,7 @@ class Guesses:
         """Records the guesses that `of_split` gave."""
         for attack, guess in guesses.items():
             row = self.made.setdefault(attack, np.full(len(self.person), MISSING, np.int32))
-            row[split.test & (self.target.codes != MISSING)] = guess
+            row[split.test] = guess
 
     def follows_from(self, finer: "Guesses") -> bool:
         """Says whether the same faces are labelled in both, and each `finer` group lies in one of ours."""
@@ -126,11 +142,21 @@ def attack_all(
 ) -> None:
     """Runs the jobs side by side. Each attacks one split of its vectors, and adds to its guesses."""
 
-    def run(job: tuple[Guesses, Floats, Split]) -> dict[Attack, Ints]:
-        guesses, vectors, split = job
-        found = guesses.of_split(vectors, split, attackers, seed)
-        advance(1)
+    by_faces: dict[Hashable, list[tuple[Guesses, Floats, Split]]] = {}
+    for guesses, vectors, whole in jobs:
+        split = guesses.labelled(whole)
+        if len(np.unique(guesses.target.codes[split.train])) < 2 or not split.test.any():
+            advance(1)
+            continue
+        key = id(vectors), split.train.tobytes(), split.test.tobytes(), split.leaves_out
+        by_faces.setdefault(key, []).append((guesses, vectors, split))
+
+    def run(alike: list[tuple[Guesses, Floats, Split]]) -> list[tuple[Guesses, Split, dict[Attack, Ints]]]:
+        _, vectors, first = alike[0]
+        faces = SplitFaces(vectors, first.train, first.test)
+        found = [(each, split, each.of_split(faces, split, attackers, seed)) for each, _, split in alike]
+        advance(len(alike))
         return found
 
-    for (guesses, _, split), found in zip(jobs, thread_map(run, jobs, _MOST_JOBS_AT_ONCE), strict=True):
+    for guesses, split, found in chain(*thread_map(run, by_faces.values(), _MOST_JOBS_AT_ONCE)):
         guesses.add(split, found)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _PAPER_LEARNING_RATE = 1e-3
 _STEPS_AT_ONCE = 25  # whose batches are handed to the compiled loop together
 # Networks are trained side by side, each on one core.
 _COMPILER = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
+_drawing = Lock()  # so that folds which start together do not each make the draws that they share
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ def train_network(
     import jax
 
     x, y = np.asarray(x, np.float32), np.asarray(y, np.int32)
-    draws = _draws(seed, steps, (x.shape[1], *hidden, classes), dropout)
+    with _drawing:
+        draws = _draws(seed, steps, (x.shape[1], *hidden, classes), dropout)
     chance = 1 / np.bincount(y)[y]
     ends = np.cumsum(chance / chance.sum())
     batches = np.searchsorted(ends / ends[-1], draws.uniform, "right")

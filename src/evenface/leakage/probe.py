@@ -260,10 +260,12 @@ def _attacked(
     guesses = {name: replace(blank, made={}) for name, blank in blanks.items()}
     *_, finest = guesses.values()
     coarser = [each for each in guesses.values() if each is not finest and each.follows_from(finest)]
+    # Jobs with networks and without take turns, so that one core has work while the other compiles them.
     jobs = [
         (each, vectors, replace(split, leaves_out=split.leaves_out | NETWORKS) if each in coarser else split)
-        for name, each in reversed(guesses.items())  # the longest jobs first, so that the cores end together
-        for split in splits[name]
+        for place in range(max(map(len, splits.values())))
+        for name, each in reversed(guesses.items())
+        for split in splits[name][place : place + 1]
     ]
     attack_all(jobs, attackers, seed, advance)
     for each in coarser:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evenface.core.arrays import Floats, Ints
+from evenface.mitigate.methods.shrinkage import scatter
 
 # Added to each variance of unit vectors, so that directions which a group never fills stay finite.
 RIDGE = 1e-4
@@ -23,10 +24,9 @@ def quadratic_evidence(
 
     gaussians = {}
     for code in np.unique(group):
-        faces, weights = x[group == code].astype(np.float64), weight[group == code]
-        mean = np.average(faces, axis=0, weights=weights)
-        deviations = (faces - mean) * np.sqrt(weights / weights.sum())[:, None]
-        root = cholesky(deviations.T @ deviations + ridge * np.eye(len(mean)), lower=True)
+        faces, weights = x[group == code], weight[group == code] / weight[group == code].sum()
+        mean = weights.astype(x.dtype) @ faces
+        root = cholesky(scatter(faces - mean, weights) + ridge * np.eye(len(mean)), lower=True)
         gaussians[code] = mean.astype(np.float32), root.astype(np.float32)
 
     def evidence(stolen: Floats) -> Floats:

@@ -9,7 +9,7 @@ from evenface.core.errors import InputError
 from evenface.mitigate.encoder_check import trace_of_sample
 from evenface.mitigate.method import Fitted, Method, Tensors, Training
 from evenface.mitigate.methods.clusters import HOLDS_CENTRES, fit_centres, nearest
-from evenface.mitigate.methods.pairs import genuine_pairs, impostor_pairs
+from evenface.mitigate.methods.pairs import Scored, genuine_pairs, impostor_pairs
 from evenface.scoring.similarity import Adjustment
 
 _BINS = 1000  # of the cosine: a curve is fitted to histograms, in place of millions of pairs
@@ -30,26 +30,31 @@ def fit(training: Training) -> Fitted:
         )
     centres = fit_centres(training)
     cluster = nearest(centres, training.vectors)
-    counts = [_histograms(*pairs.by_label(cluster), len(centres)) for pairs in (genuine, impostor)]
-    with_prior = [
-        own + _PRIOR_PAIRS * _histograms(0, pairs.score, 1) / len(pairs.score)
-        for own, pairs in zip(counts, (genuine, impostor), strict=True)
-    ]
-    a, b, c = np.transpose(list(map(_beta_calibration, *with_prior)))
-    tensors = {
-        "centres": centres,
-        "a": a,
-        "b": b,
-        "c": c,
-        "pairs": np.maximum(np.sum(counts, axis=(0, 2)), 1),
-    }
+    genuine_counts, genuine_prior = _counts_and_prior([genuine], cluster, len(centres))
+    impostor_counts, impostor_prior = _counts_and_prior(impostor, cluster, len(centres))
+    curves = map(_beta_calibration, genuine_counts + genuine_prior, impostor_counts + impostor_prior)
+    a, b, c = np.transpose(list(curves))
+    pairs = np.maximum((genuine_counts + impostor_counts).sum(axis=1), 1)
+    tensors = {"centres": centres, "a": a, "b": b, "c": c, "pairs": pairs}
     return Fitted(tensors, {"clusters": len(centres)})
 
 
-def _histograms(cluster: Ints | int, scores: Floats, clusters: int) -> Ints:
-    """Counts the scores by cluster and by bin."""
-    place = np.clip(((scores + 1) * (_BINS / 2)).astype(np.int32), 0, _BINS - 1)
-    return np.bincount(np.int64(_BINS) * cluster + place, minlength=clusters * _BINS).reshape(clusters, _BINS)
+def _counts_and_prior(parts: list[Scored], cluster: Ints, clusters: int) -> tuple[Floats, Floats]:
+    """Gives the histogram of the pairs that touch each cluster, and the prior that is added to each."""
+    counts, overall = np.zeros(clusters * _BINS), np.zeros(_BINS)
+    for part in parts:
+        touched, scores = part.by_label(cluster)
+        counts += np.bincount(touched.astype(np.intp) * _BINS + _bin_of(scores), minlength=len(counts))
+        overall += _histogram(part.score)
+    return counts.reshape(clusters, _BINS), _PRIOR_PAIRS * overall / overall.sum()
+
+
+def _bin_of(scores: Floats) -> Ints:
+    return np.clip(((scores + 1) * (_BINS / 2)).astype(np.int32), 0, _BINS - 1)
+
+
+def _histogram(scores: Floats) -> Floats:
+    return np.bincount(_bin_of(scores), minlength=_BINS).astype(np.float64)
 
 
 def _features(scores: Floats) -> tuple[Floats, Floats]:

@@ -49,7 +49,7 @@ def widely_spread(person: Ints, rng: np.random.Generator) -> Ints:
     return np.lexsort((rng.permutation(len(person)), shuffled_rank(person, rng)))
 
 
-def impostors_among(training: Training, rows: Ints) -> Scored:
+def _impostors_among(training: Training, rows: Ints) -> Scored:
     """Scores every impostor pair among these rows, by one matrix product."""
     x, person = training.vectors[rows], training.person[rows]
     is_pair = person[:, None] < person
@@ -57,18 +57,13 @@ def impostors_among(training: Training, rows: Ints) -> Scored:
     return Scored((x @ x.T)[is_pair], second.T[is_pair], second[is_pair])
 
 
-def impostor_pairs(training: Training) -> Scored:
-    """Scores impostor pairs inside each group. A large group is sampled, from as many people as it has."""
+def impostor_pairs(training: Training) -> list[Scored]:
+    """Scores each group's impostor pairs. A large group is sampled, from as many people as it has."""
     order = widely_spread(training.person, np.random.default_rng(training.seed))
     order = order[: np.minimum(np.bincount(training.person), MOST_FACES_A_PERSON).sum()]
     most = int(np.sqrt(2 * _IMPOSTOR_PAIRS / training.groups))  # n faces make about n² / 2 pairs
     members = (order[training.group[order] == group][:most] for group in range(training.groups))
-    parts = [impostors_among(training, rows) for rows in members]
-    return Scored(
-        np.concatenate([part.score for part in parts]),
-        np.concatenate([part.first for part in parts]),
-        np.concatenate([part.second for part in parts]),
-    )
+    return [_impostors_among(training, rows) for rows in members]
 
 
 def genuine_pairs(training: Training) -> Scored:
@@ -77,15 +72,19 @@ def genuine_pairs(training: Training) -> Scored:
     return Scored(Scorer.of(training.vectors).pairs(rows), rows[:, 0], rows[:, 1])
 
 
-def threshold_offsets(pairs: Scored, label: Ints, labels: int, fmr: float) -> tuple[float, Floats, Ints]:
+def threshold_offsets(
+    parts: list[Scored], label: Ints, labels: int, fmr: float
+) -> tuple[float, Floats, Ints]:
     """Gives the global threshold, how far above it each label's own is, and each label's count of pairs.
 
     A label with too few pairs to see the target is set at the lowest FMR that it can see, against the
     global threshold at that same FMR. One with next to none keeps the global threshold.
     """
-    everyone = SortedScores.of(pairs.score)
+    everyone = SortedScores.of(np.concatenate([part.score for part in parts]))
     offset, count = np.zeros(labels), np.zeros(labels, np.int64)
-    for value, scores in enumerate(pairs.touching(label, labels)):
+    by_part = [part.touching(label, labels) for part in parts]
+    for value in range(labels):
+        scores = np.concatenate([by_label[value] for by_label in by_part])
         count[value] = len(scores)
         if len(scores) >= _LEAST_PAIRS:
             visible = max(fmr, 1 / len(scores))

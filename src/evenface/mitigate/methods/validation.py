@@ -8,7 +8,7 @@ import numpy as np
 from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.vectors import shuffled_rank, sums_by
 from evenface.mitigate.method import FoldMap, Tensors, Training
-from evenface.mitigate.methods.pairs import genuine_pairs, impostors_among, widely_spread
+from evenface.mitigate.methods.pairs import genuine_pairs, widely_spread
 from evenface.stats.folds import folds_by_person
 from evenface.stats.thresholds import SortedScores, threshold_for
 
@@ -62,7 +62,9 @@ def evenly_drawn(group: Ints, most: int, rng: np.random.Generator) -> Ints:
 def impostor_scores(faces: Training, rows: Ints) -> Floats:
     """Scores the impostor pairs among these faces, or among a sample from as many people as it can."""
     order = widely_spread(faces.person[rows], np.random.default_rng(faces.seed))
-    return impostors_among(faces, rows[order[:_IMPOSTOR_FACES]]).score
+    sample = rows[order[:_IMPOSTOR_FACES]]
+    x, person = faces.vectors[sample], faces.person[sample]
+    return np.asarray((x @ x.T)[person[:, None] < person])
 
 
 def tail_variance(people: Ints, pairs: Floats) -> Floats:
