@@ -58,8 +58,6 @@ TESTS = {
 EQUIVALENT, RECORD = Path(".ci/equivalent-mutants.txt"), Path("mutants/killers.json")
 # Polars' threads do not survive a fork, and a child would wait on them for ever.
 NUMPY_SORT = """
-def ascending(values):
-    return np.argsort(values, kind="stable")
 def seen_before(*columns):
     rows = np.stack(columns, axis=1)
     return ~np.isin(np.arange(len(rows)), np.unique(rows, axis=0, return_index=True)[1])

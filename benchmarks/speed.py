@@ -3,11 +3,12 @@
     python -m benchmarks.speed FOLDER [--only SECTION ...] [--repeats 3] [--faces 100000]
 
 FOLDER gets the simulated inputs and the peers' environment, and is reused. The real embeddings are read from
-EVENFACE_DATA, or ../shared/data. A time is the median of the repeats, taken in turn with its peer's; most
-slow work is run once. The bare product's time leaves out its start and its reading.
+EVENFACE_DATA, or ../shared/data. A time is the median of the repeats, taken in turn with its peer's; the
+slowest work is run once. The bare product's time leaves out its start and its reading.
 """
 
 import argparse
+import compileall
 import os
 import platform
 import subprocess
@@ -159,25 +160,27 @@ def groups(bench: Bench) -> Iterator[Row]:
         )
 
 
-def beside_release(bench: Bench, work: str, *job: object, once: bool = False) -> Row:
+def beside_release(bench: Bench, work: str, *job: object) -> Row:
     """The released source runs on this environment's libraries. Each run starts in an empty folder."""
     released = (bench.folder / RELEASE).absolute()
     archive = ["git", "archive", "--format=zip", f"{RELEASE}:src"]
     ZipFile(BytesIO(subprocess.check_output(archive, cwd=PEERS.parents[1]))).extractall(released)
+    for source in (released, PEERS.parents[1] / "src"):
+        compileall.compile_dir(source, quiet=1)  # as an installer does
 
     def run(*program: object) -> Run:
         with TemporaryDirectory() as folder:
             return bench.time(*program, *job, cwd=Path(folder))
 
     old = "env", f"PYTHONPATH={released}", sys.executable, "-m", "evenface"
-    ours, theirs = bench.in_turn(partial(run, EVENFACE), partial(run, *old), once=once)
+    ours, theirs = bench.in_turn(partial(run, EVENFACE), partial(run, *old))
     return work, ours, f"release {RELEASE}", theirs
 
 
-def on_bfw(bench: Bench, command: str, what: str, *flags: object, once: bool = False) -> Row:
+def on_bfw(bench: Bench, command: str, what: str, *flags: object) -> Row:
     bfw = (DATA / "bfw").absolute()
     job = [command, bfw / "sface.npy", "--faces", bfw / "faces.csv", "--group=gender", "--group=ethnicity"]
-    return beside_release(bench, f"`{command}` on BFW's SFace, {what}", *job, "--json", *flags, once=once)
+    return beside_release(bench, f"`{command}` on BFW's SFace, {what}", *job, "--json", *flags)
 
 
 def busy(bench: Bench) -> Iterator[Row]:
@@ -203,10 +206,10 @@ SECTIONS = {
     "groups": groups,
     "table": table,
     "report": report,
-    "loose": lambda bench: [simulated(bench, "default targets")],
+    "loose": lambda bench: [simulated(bench, "default targets", once=False)],
     "demo": lambda bench: [beside_release(bench, "`demo`", "demo", "-o", "out")],
     "probe": lambda bench: [on_bfw(bench, "probe", "both attributes")],
-    "compare": lambda bench: [on_bfw(bench, "compare", "six methods", *SIX_METHODS, once=True)],
+    "compare": lambda bench: [on_bfw(bench, "compare", "six methods", *SIX_METHODS)],
     "busy": busy,
     "help": lambda bench: [("`--help`", bench.in_turn(partial(bench.ours, "--help"))[0], "", None)],
 }
