@@ -26,6 +26,12 @@ def test_small_data_has_every_pair_inside_a_fold_once():
     assert protocol.findings == ()
 
 
+def test_after_a_fit_on_other_people_every_pair_is_listed_with_both_its_folds():
+    protocol = pairs.drawn_protocol(FACES, FOLD, 0, across_folds=True)
+    assert listed(protocol, protocol.anyone) == list(combinations(range(135), 2))
+    assert np.array_equal(protocol.pairs.fold.codes, FOLD[protocol.face_rows])
+
+
 def test_sampling_spares_small_groups_and_genuine_pairs_and_says_so(monkeypatch):
     monkeypatch.setattr(pairs, "MOST_IMPOSTORS", 500)
     protocol = pairs.drawn_protocol(FACES, FOLD, 0)

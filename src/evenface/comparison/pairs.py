@@ -82,13 +82,16 @@ class ComparedPairs:
         return (np.cumsum(tested) - 1).take(self.face_rows.compress(self.of_faces(tested), axis=0))
 
 
-def drawn_protocol(faces: Faces, fold: Ints, seed: int) -> ComparedPairs:
-    """Lists every genuine pair, and impostor pairs inside each fold: all if they are few, else a sample."""
+def drawn_protocol(faces: Faces, fold: Ints, seed: int, *, across_folds: bool = False) -> ComparedPairs:
+    """Lists every genuine pair, and the impostor pairs: all if they are few, else a sample.
+
+    They lie inside a fold, unless no fit has seen any fold and so they may run `across_folds`.
+    """
     rng, person, group = np.random.default_rng(seed), faces.person.codes, group_codes(faces)
     groups = 1 if faces.group is None else len(faces.group.names)
-    everyone = np.arange(len(faces))
-    by_group = [PairSampler(everyone[group == code], same=fold, apart=person) for code in range(groups)]
-    any_two = PairSampler(everyone, same=fold, apart=person)
+    everyone, same = np.arange(len(faces)), np.zeros_like(fold) if across_folds else fold
+    by_group = [PairSampler(everyone[group == code], same=same, apart=person) for code in range(groups)]
+    any_two = PairSampler(everyone, same=same, apart=person)
     available = np.array([sampler.count for sampler in by_group])
     cap = _equal_cap(available, MOST_IMPOSTORS)
     genuine = PairSampler(everyone, same=person).every()
@@ -106,7 +109,7 @@ def drawn_protocol(faces: Faces, fold: Ints, seed: int) -> ComparedPairs:
         genuine=kind == _GENUINE,
         person=faces.person.take(face_rows),
         group=None if faces.group is None else faces.group.take(face_rows),
-        fold=fold_labels(fold).take(face_rows[:, 0]),
+        fold=fold_labels(fold).take(face_rows if across_folds else face_rows[:, 0]),
     )
     return ComparedPairs(
         pairs,

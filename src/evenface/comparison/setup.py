@@ -64,7 +64,7 @@ def set_up(inputs: Inputs, options: CompareOptions) -> Setup:
         protocol = transaction_protocol(faces, vectors, fold, *options.policy, seed)
     elif part.pairs is None or listed is None:
         fold, redrawn = folds_of(faces, seed)
-        protocol = drawn_protocol(faces, fold, seed)
+        protocol = drawn_protocol(faces, fold, seed, across_folds=inputs.fit_on is not None)
     else:
         face_rows = np.searchsorted(rows, listed)
         if inputs.fit_on is None and (given := usable_folds(part.pairs.fold)) is not None:

@@ -94,7 +94,7 @@ def compared_transactions_sampled(*, within: int, anyone: int) -> Text:
 def compared_pairs_sampled(*, within: int, anyone: int, cap: int | None) -> Text:
     """`cap` is the most pairs that a group was given, if that left some group with fewer than it has."""
     fact = (
-        f"Impostor pairs were drawn at random inside each fold: {within:,} between people of the same "
+        f"Impostor pairs were drawn at random: {within:,} between people of the same "
         f"group, and {anyone:,} between any two people."
     )
     if cap is not None:
