@@ -30,8 +30,8 @@ def test_the_page_is_sound_in_order_and_names_nobody(browser, saved):
     path = saved(uneven())
     text = check_page(browser, path)
     marks = [
-        "by more than chance",
         "Not met: “Highest group's false match rate divided by the lowest group's: at most 1.5×”.",
+        "by more than chance",
         "A gap that this test does not show",
         "Gate checks",
         "Paired differences",

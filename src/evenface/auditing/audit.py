@@ -17,7 +17,7 @@ from evenface.auditing.suspects import Suspects
 from evenface.auditing.systems import AuditedSystem, Auditor
 from evenface.auditing.thresholds import thresholds_by_system
 from evenface.auditing.unlimited_rises import unlimited_rises
-from evenface.auditing.vetoes import ONE_TRY, in_findings
+from evenface.auditing.vetoes import ONE_TRY, in_findings, warned_of_chance
 from evenface.checks.piled_scores import doubted_scores
 from evenface.core.data import EmbeddedFaces, Reading, ScoredPairs
 from evenface.core.errors import InputError
@@ -77,11 +77,12 @@ def audit(options: AuditOptions) -> AuditResult:
             files = (*files, baseline.file)
     loose = loose_thresholds([each.system for each in audited], rules)
     checks = without_passes_at(loose, [*(one for each in audited for one in each.checks), *changes.checks])
+    compared = changes.differences if baseline else ()
     findings = [
         *reading.findings,
         *doubts(rules),
         *loose,
-        *(finding for each in changes.differences if baseline for finding in unlimited_rises(each, rules)),
+        *(finding for each in compared for finding in unlimited_rises(each, rules, changes.findings)),
         *(finding for each in audited for finding in each.findings),
         *changes.findings,
     ]
@@ -127,6 +128,7 @@ def suspects_of(reading: Reading, options: AuditOptions, baseline: Baseline | No
         system.name: Suspects(
             failures=tuple(sign * score for score in doubted_scores(reading.findings, system.name)),
             repeats=repeats,
+            at_chance=warned_of_chance(reading.findings, system.name),
             baseline=None
             if baseline is None or options.different_rows
             else baseline.genuine_counts(system.name, reading),
@@ -234,7 +236,8 @@ def _audit_with_and_without(
 def _photo_pipelines(part: EmbeddedFaces, options: AuditOptions) -> dict[str, dict[str, str | None]]:
     """Gives each system's detector, and its encoder's name and fingerprint, where `embed` recorded them.
 
-    A gallery that takes its threshold from this audit reads photos in the same way, and refuses any other.
+    It also gives the marks that `apply` left. A gallery that takes its threshold from this audit reads photos
+    in the same way, and refuses vectors that were made in any other.
     """
     from evenface.photos.embedded import encoder_of, record_of
 
@@ -242,6 +245,8 @@ def _photo_pipelines(part: EmbeddedFaces, options: AuditOptions) -> dict[str, di
     inputs = options.inputs * len(part.systems) if len(options.inputs) == 1 else options.inputs
     recorded: dict[str, dict[str, str | None]] = {}
     for system, source in zip(part.systems, inputs, strict=False):
+        if system.marks:
+            recorded.setdefault("mapped_by", {})[system.name] = system.mapped_by
         if (record := record_of(source)) and (encoder := encoder_of(source)):
             recorded.setdefault("detectors", {})[system.name] = record.detector
             recorded.setdefault("encoder_names", {})[system.name] = encoder.name

@@ -8,13 +8,21 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from evenface.auditing.across_groups import judged_across
 from evenface.auditing.result import Audit, GateCheck
 from evenface.auditing.rises import Evidence, growths_of, rise_checks
 from evenface.auditing.rules import RISES, Rule
 from evenface.auditing.suspects import GenuineCounts
 from evenface.auditing.systems import AuditedSystem
 from evenface.auditing.thresholds import unknown_system
-from evenface.auditing.vetoes import OTHER_ROWS, in_saved_findings, without_account
+from evenface.auditing.unlimited_rises import uncounted_rises
+from evenface.auditing.vetoes import (
+    AT_CHANCE,
+    OTHER_ROWS,
+    in_saved_findings,
+    warned_of_chance,
+    without_account,
+)
 from evenface.core.data import EmbeddedFaces, Reading
 from evenface.core.errors import InputError
 from evenface.core.estimates import Finding
@@ -141,6 +149,7 @@ class Baseline:
         rises = [rule for rule in rules if rule.figure in RISES]
         found: list[Difference] = []
         checks: list[GateCheck] = []
+        findings: list[Finding] = []
         for ours in audited:
             if ours is live:
                 continue
@@ -152,6 +161,8 @@ class Baseline:
                 name = theirs.name if live else f"{theirs.name} in {self.name}"
                 difference = _unpaired_difference(ours.system, theirs, name, matches)
             found.append(difference)
+            before = [None if index is None else theirs.operating_points[index] for index in matches]
+            findings += uncounted_rises(ours, before, live if difference.paired else None, options)
             if not rises:
                 continue
             groups = list(ours.system.group_counts)
@@ -164,10 +175,10 @@ class Baseline:
                 growths = (
                     () if options.different_rows else growths_of(rule, ours.system, theirs, options.unscored)
                 )
-                checks += rise_checks(
+                own = rise_checks(
                     rule, ours.evidence, evidence, matched, paired=difference.paired, growths=growths
                 )
-        findings = []
+                checks += judged_across(own, ours.system, options, before)
         if selected_otherwise:
             findings.append(baseline_has_other_rows(baseline=self.name, options=selected_otherwise))
         if not all(each.paired for each in found):
@@ -280,6 +291,7 @@ class Baseline:
         assert self.saved is not None
         cautious = saved.counts.people is None and not self.saved.provenance.options.get("independent_pairs")
         veto = OTHER_ROWS if other_rows else in_saved_findings(self.saved.findings) or without_account(saved)
+        veto = veto or (AT_CHANCE if warned_of_chance(self.saved.findings, saved.name) else None)
         evidence = Evidence.saved(saved, groups, veto, cautious=cautious, both_ways=options.unscored is None)
         return evidence.doubting(self.saved.findings, groups, options.unscored)
 

@@ -162,8 +162,8 @@ class Judge:
         """The veto on a system that hardly tells people apart, or None."""
         veto = vetoes.near_chance(self._reported, self._options)
         if veto is None and self._suspects.failures:  # a failure code could be all that tells them apart
-            return vetoes.near_chance(self._worst.rates, self._options)
-        return veto
+            veto = vetoes.near_chance(self._worst.rates, self._options)
+        return veto or (vetoes.AT_CHANCE if self._suspects.at_chance else None)
 
     def under_floor(self, point: Point) -> Veto | None:
         """Vetoes comparing rates at a threshold under the lowest score, where none of them is known."""

@@ -50,7 +50,7 @@ class Suspects:
     `failures` are scores that may stand for a failed comparison, with higher more alike. `repeats` says that
     some listed pairs are repeated. `one_photo` marks the genuine pairs whose faces are copies, and `baseline`
     counts the genuine pairs of the test that this one is set against. `short` counts, by group, the people
-    who have too few photos for a transaction.
+    who have too few photos for a transaction. `at_chance` says that the input has the warning `near-chance`.
     """
 
     failures: tuple[float, ...] = ()
@@ -58,6 +58,7 @@ class Suspects:
     one_photo: Callable[[ExplicitScores], Bools] | None = None
     baseline: GenuineCounts | None = None
     short: Mapping[str | None, int] = field(default_factory=dict)
+    at_chance: bool = False
 
     def copies(self, listed: ExplicitScores) -> Bools:
         """Marks the pairs that are no trial of their own: a photo against itself, or a pair listed again."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from evenface.auditing.account import account_of
+from evenface.auditing.across_groups import judged_across, why_uncertified
 from evenface.auditing.attacks import AuditedAttacks, attack_checks
 from evenface.auditing.certificates import certified_under_every_counting
 from evenface.auditing.countings import Step
@@ -92,7 +94,8 @@ class Auditor:
         judge = Judge(name, error_rates, eer, options, units, suspects)
         deployed, of_presets = self.thresholds_of(name), self._preset_thresholds(judge, units)
         certified = self._certified(judge)
-        measured = measure(
+        measure_with = partial(
+            measure,
             name,
             error_rates,
             options,
@@ -100,11 +103,18 @@ class Auditor:
             fitted=fitted,
             eer=eer,
             given=deployed or tuple(of_presets.values()),
-            certified=certified,
             systems=self.systems,
             attempts=attempts,
             faces=faces,
         )
+        measured = measure_with(certified=certified)
+        reasons = [why_uncertified(each) for each in measured.system.operating_points if each.certificate]
+        if options.impostors == "within" and any(reasons):
+            certified = [
+                each.withheld("across-groups", reason) if reason else each
+                for each, reason in zip(certified, reasons, strict=True)
+            ]
+            measured = measure_with(certified=certified)
         attacked = None
         if attacks is not None:
             attacked = AuditedAttacks.of(
@@ -112,7 +122,8 @@ class Auditor:
             )
             measured = attacked.added_to(measured)
         at_given = measured.points[len(fitted) + len(options.fnmr) :]
-        checks = tuple(self._checks(judge, measured, dict(zip(of_presets, at_given, strict=False))))
+        inside = self._checks(judge, measured, dict(zip(of_presets, at_given, strict=False)))
+        checks = tuple(judged_across(inside, measured.system, options))
         for rule in (rule for rule in self.rules if rule.figure in ATTACKS):
             checks += tuple(attack_checks(rule, attacked, measured, judge, self.veto))
         findings = list(measured.findings)

@@ -30,7 +30,8 @@ def thresholds_by_system(
             code="too-few-thresholds",
             systems=short,
         )
-    return found
+    points = dict.fromkeys(zip(*found.values(), strict=True))  # one that is given twice is measured once
+    return {system: tuple(point[index] for point in points) for index, system in enumerate(found)}
 
 
 def _system_and_threshold(given: float | str) -> tuple[str | None, float]:

@@ -38,6 +38,7 @@ class Veto(NamedTuple):
     reason: str
 
 
+AT_CHANCE = Veto("near-chance", REASONS["near-chance"])
 NO_THRESHOLD = Veto("not-certified", NOT_CERTIFIED)
 GROUP_THRESHOLDS = Veto(
     "group-thresholds",
@@ -68,10 +69,15 @@ def no_threshold(point: OperatingPoint) -> Veto:
 
 def in_findings(findings: Sequence[Finding], systems: int) -> Veto | None:
     """Finds what the checks of the input hold against every system."""
-    # With several systems, one at chance must not stop the others: `near_chance` judges each for itself.
+    # With several systems, one at chance must not stop the others: see `warned_of_chance`.
     if systems == 1 and at_chance(findings):
-        return Veto("near-chance", REASONS["near-chance"])
+        return AT_CHANCE
     return _first_warning(findings, _DOUBTS)
+
+
+def warned_of_chance(findings: Sequence[Finding], system: str) -> bool:
+    """Tells whether the checks of the input, which see every pair, found this system near chance."""
+    return at_chance(each for each in findings if each.fields.get("system") == system)
 
 
 def in_saved_findings(findings: Sequence[Finding]) -> Veto | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from evenface.core.terms import terms_for
-from evenface.core.words import exact_percent, listing, percent
+from evenface.core.words import exact_percent, listing, percent, points
 from evenface.findings.wording import Text, finding
 
 # Why no threshold is certified, by cause. The last six stop a gate's rules from passing too.
@@ -15,6 +15,9 @@ REASONS = {
     "set-aside": (
         "the limit may not hold if the pairs in doubt are counted at their worst: see which pairs were "
         "counted"
+    ),
+    "across-groups": (
+        "impostors across groups are accepted more often than those inside groups: see the FMR between groups"
     ),
     "strangers-had-one-try": (
         "impostors had only one try and genuine users had more: give impostors as many tries"
@@ -285,6 +288,32 @@ def rise_not_limited(
     return Text(
         f"{system} makes more {errors} than the baseline{whom}, and {unlimited}.",
         f"Add a rule on {'group_' if groups else ''}{rate}_rise.",
+    )
+
+
+@finding("uncounted-rise", "warning")
+def rise_in_uncounted_pairs(
+    *,
+    system: str,
+    rate: str,
+    groups: Sequence[str],
+    value: float,
+    low: float,
+    high: float,
+    transactions: bool = False,
+) -> Text:
+    """`groups` are those whose refusals rose, with the one that the figures are of first."""
+    terms = terms_for(transactions)
+    size = f"{points(value)} points (95% interval {points(low)} to {points(high)})"
+    if rate == "fmr":
+        return Text(
+            f"{system} accepts more impostors across groups than the baseline, by as much as {size}.",
+            "The rates leave them out: --impostors all counts them.",
+        )
+    return Text(
+        f"If genuine {terms.pairs} with no score count as refused, {system} refuses more than the baseline: "
+        f"{size} {f'for {groups[0]}' if groups else 'overall'}.",
+        "The rates leave them out: --unscored non-match counts them.",
     )
 
 

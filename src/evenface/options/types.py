@@ -163,6 +163,10 @@ def _repeated(convert: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]
     return each
 
 
+def _shares(value: Any) -> tuple[float, ...]:
+    return tuple(dict.fromkeys(_repeated(_share)(value)))
+
+
 def _assignments(value: Any) -> tuple[str, ...]:
     """Takes NAME=VALUE texts, or a dict."""
     if isinstance(value, Mapping):
@@ -258,7 +262,7 @@ Weight = Annotated[float, Kind(_weight, "a finite number, 0 or more", float)]
 Positive = Annotated[float, Kind(_positive, "a finite number above 0", float)]
 Widths = Annotated[tuple[int, ...], Kind(_widths, _WIDTHS, list[str])]
 Share = Annotated[float, Kind(_share, f"one number {_SHARE}", str)]
-Shares = Annotated[tuple[float, ...], Kind(_repeated(_share), f"a share {_SHARE}", list[str])]
+Shares = Annotated[tuple[float, ...], Kind(_shares, f"a share {_SHARE}", list[str])]
 Thresholds = Annotated[tuple[float | str, ...], Kind(_thresholds, _THRESHOLD, list[str])]
 TextOrNumbers = Annotated[str | tuple[float, ...], Kind(_text_or_numbers, "text or numbers", str)]
 

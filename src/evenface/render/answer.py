@@ -19,7 +19,7 @@ _MORE = "(More with --verbose.)"
 _GRAVE = (
     "score-direction", "constant-scores", "near-chance", "scores-are-labels", "label-is-decision",
     "failure-code", "fitted-people", "no-identities", "threshold-beyond-scores", "doubtful-rule",
-    "rise-not-limited",
+    "rise-not-limited", "uncounted-rise",
 )  # fmt: skip
 
 

@@ -83,6 +83,8 @@ def account_in_brief(audit: Audit) -> str:
     counted, left_out = [], []
     for each in doubted[name]:
         told = f"{_pairs(each):,} {_SET_ASIDE[each.reason][0]}"
+        if each.reason == "unscored" and each is not doubted[name][0]:  # a pair counts under its first reason
+            told = f"{_pairs(each):,} others {_SET_ASIDE[each.reason][0]}"
         if not is_in_overall_rates(audit, each):
             left_out.append(told)
         elif each.reason == "no-group" and not rejects_unscored(audit):
@@ -95,6 +97,8 @@ def account_in_brief(audit: Audit) -> str:
     text = f"The overall rates count {size}"
     text += f", including {'; and '.join(counted)}." if counted else "."
     text += f" They leave out {'; and '.join(left_out)}." if left_out else ""
+    if any(each.reason == "unscored" for each in doubted[name][1:]):
+        text += f" Any unscored {pairs} with no group or across groups are in those counts."
     sentences = [f"{name}: {text}" if len(doubted) > 1 else text]
     if doubted[name] and audit.gate is not None:
         sentences.append(f"A rule passes only if it also holds in the worst case for these {pairs}.")

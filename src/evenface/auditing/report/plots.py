@@ -11,7 +11,7 @@ from evenface.auditing.result import Audit
 from evenface.core.errors import InputError
 from evenface.metrics.results import System
 from evenface.options.declare import checked
-from evenface.options.types import Texts
+from evenface.options.types import Fraction, Number, Texts
 from evenface.render.document import Table
 from evenface.render.exhibits import Exhibits, pick
 from evenface.render.plot import Plot
@@ -30,9 +30,9 @@ def exhibits(
     as_input: Audit,
     *,
     system: str | None = None,
-    fmr: float | None = None,
-    fnmr: float | None = None,
-    certify: float | None = None,
+    fmr: float | str | None = None,
+    fnmr: float | str | None = None,
+    certify: float | str | None = None,
     threshold: float | None = None,
     groups: Sequence[str] | None = None,
 ) -> Exhibits:
@@ -55,7 +55,7 @@ def exhibits(
     return _exhibits(every[chosen], every)
 
 
-def _chosen_point(audit: Audit, system: System, asked: Mapping[str, float | None]) -> int:
+def _chosen_point(audit: Audit, system: System, asked: Mapping[str, float | str | None]) -> int:
     """Finds the index of the operating point with a field as it was `asked`, or else of the leading one."""
     given = [(field, value) for field, value in asked.items() if value is not None]
     if not given:
@@ -64,6 +64,7 @@ def _chosen_point(audit: Audit, system: System, asked: Mapping[str, float | None
         raise InputError("fmr, fnmr, certify and threshold each choose the operating point", "Give one.")
     field, wanted = given[0]
     name = _POINT_FIELDS[field]
+    wanted = checked(name, wanted, Number if field == "threshold" else Fraction)
     values = [getattr(point, field) for point in system.operating_points]
     return pick(name, wanted, {value: index for index, value in enumerate(values) if value is not None})
 

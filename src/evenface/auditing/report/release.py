@@ -29,8 +29,10 @@ from evenface.auditing.report.view import (
 )
 from evenface.auditing.result import Audit, GateCheck
 from evenface.auditing.rules import rule_of
+from evenface.auditing.unlimited_rises import uncounted_in
 from evenface.core import words
 from evenface.core.estimates import Estimate
+from evenface.findings.wording import text_of
 from evenface.metrics.results import Difference, RateDifferences, System
 from evenface.render.document import Cell, Rows, Section, Table, estimate_cell
 
@@ -216,10 +218,13 @@ def _harm(audit: Audit, candidate: Candidate) -> str:
         if difference.paired
         else " The two systems' results are treated as independent, which widens the bounds."
     )
+    uncounted = [text_of(each).fact for each in uncounted_in(audit.findings, candidate.system.name)]
     if harms:
         kinds = dict.fromkeys(rise.kind for rise in harms)
         parts = [_worse(candidate.system, [rise for rise in harms if rise.kind is kind]) for kind in kinds]
-        return f"{start} makes {'. It also makes '.join(parts)}.{apart}"
+        return " ".join([f"{start} makes {'. It also makes '.join(parts)}.", *uncounted]) + apart
+    if uncounted:
+        return " ".join(uncounted) + apart
     set_aside = candidate.system.account.set_aside if candidate.system.account else ()
     if missing := sum(each.genuine_pairs for each in set_aside if each.reason == "missing"):
         apart += (
@@ -235,7 +240,7 @@ def _harm(audit: Audit, candidate: Candidate) -> str:
         reason = difference.operating_points[0].overall.fnmr.reason or "nothing was measured in both"
         return f"It cannot be compared with {baseline}: {reason}."
     possible = f"rises of up to {' and '.join(highest)} are not ruled out.{apart}"
-    if candidate.deciding is not None:  # to be "not shown to be worse" would read as a pass
+    if candidate.deciding is not None or missing:  # to be "not shown to be worse" would read as a pass
         return f"Compared with {baseline}, {possible}"
     whom = " for any group" if candidate.system.group_counts else ""
     return f"{start} is not shown to be worse{whom}. {words.capitalised(possible)}"

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from evenface.comparison.report import curves, frontier, groups, methods
 from evenface.comparison.result import Comparison
+from evenface.options.declare import checked
+from evenface.options.types import Fraction
 from evenface.render.exhibits import Exhibits, pick
 
 
@@ -12,12 +14,12 @@ def exhibits(
     *,
     method: str | None = None,
     attribute: str | None = None,
-    fmr: float | None = None,
+    fmr: float | str | None = None,
 ) -> Exhibits:
     """Makes those of the verdict's method, the first attribute and the leading target, by default."""
     if fmr is not None:
         targets = {target.target_fmr: index for index, target in enumerate(comparison.targets)}
-        comparison = replace(comparison, headline=pick("target FMR", fmr, targets))
+        comparison = replace(comparison, headline=pick("target FMR", checked("fmr", fmr, Fraction), targets))
     index, attributes = comparison.headline, {name: name for name in comparison.methods[0].leaks}
     leaked = next(iter(attributes), None) if attribute is None else pick("attribute", attribute, attributes)
     outcomes = {each.label: each for each in comparison.methods}

@@ -44,6 +44,14 @@ def widens_gap(before: Performance, after: Performance) -> bool:
     return was is not None and now is not None and now.wider_than(was)
 
 
+def _widening(after: Performance) -> str:
+    """Says that the gap widens, only as surely as the interval of its change in points shows."""
+    change = after.change.fnmr_span if after.change else None
+    if change is not None and surely_rises(change):
+        return "it widens the gap in refusals"
+    return "as measured, it widens the gap in refusals, but that could be chance"
+
+
 def cost(method: Outcome, before: Performance, after: Performance) -> str:
     """Says whether a method widens the gap, and the most that it raises the overall FNMR."""
     most = method.evidence.most_cost if method.evidence else None
@@ -55,7 +63,7 @@ def cost(method: Outcome, before: Performance, after: Performance) -> str:
         rise = words.number(100 * most)
         overall = f"the overall share of genuine attempts refused rises by at most {rise} percentage points"
     if widens_gap(before, after):
-        return f"as measured, it widens the gap in refusals. {words.sentence(overall)}"
+        return f"{_widening(after)}. {words.sentence(overall)}"
     return f"{overall}."
 
 
@@ -114,7 +122,7 @@ def near_miss(method: Outcome, before: Performance, after: Performance, terms: T
     }
     # A gap that widens by more than a little would keep it from being recommended on any number of people.
     wider = (
-        " It also widens the gap in refusals." if widens_gap(before, after) and "gap" not in missed else ""
+        f" {words.sentence(_widening(after))}" if widens_gap(before, after) and "gap" not in missed else ""
     )
     return (
         f"{method.label} only just missed being recommended. As measured, it refuses no more genuine "

@@ -184,12 +184,12 @@ def _as_judged(judged: JudgedRefusals) -> str:
     """Gives a group's refusals, and the bound on which the goal is judged."""
     if judged.fnmr.value is None:
         return _as_counted(judged)
+    whom = f" for {judged.group}" if judged.group else ""
     if _bound(judged) == 1:
-        whom = f" for {judged.group}" if judged.group else ""
         counted = f"{_as_counted(judged)} " if judged.cause else ""
         return f"{counted}There is too little data to put an upper bound on its refusals{whom}."
     return (
-        f"{_as_counted(judged)} The true rate could be as high as {words.percent(_bound(judged))} "
+        f"{_as_counted(judged)} The true rate{whom} could be as high as {words.percent(_bound(judged))} "
         "(one-sided 95% bound), and the goal is judged on that."
     )
 
