@@ -67,7 +67,11 @@ def test_an_audit_of_another_detector_is_refused_by_every_route(tmp_path, made):
 
 def test_a_gallery_that_knows_no_detector_is_held_to_the_audits(tmp_path, made):
     _, out, audits = made
-    evenface.enroll(tmp_path / "g.db", np.load(out / "embeddings.npy")[0], person="a", audit=audits["yunet"])
+    bare = np.load(out / "embeddings.npy")[0]
+    enrolled = evenface.enroll(tmp_path / "g.db", bare, person="a", audit=audits["yunet"])
+    assert enrolled.settings.pipeline.detector is None
+    assert "detector-unchecked" in codes(enrolled)
+    assert "detector-unchecked" in codes(evenface.verify(tmp_path / "g.db", bare, person="a"))
     with refused("other-detector"):
         evenface.verify(tmp_path / "g.db", out)
 

@@ -81,7 +81,7 @@ def test_someone_enrolled_twice_raises_the_threshold_and_a_warning(tmp_path):
 
 
 def test_people_more_alike_than_those_audited_overrule_the_audit(tmp_path, audited):
-    alike = unit_rows(random_faces(0, 600, 128) + random_faces(1, 1, 128))
+    alike = unit_rows(random_faces(0, 600, 128) + 0.65 * random_faces(1, 1, 128))
     found = evenface.identify(enrolled(tmp_path / "g.db", alike[:300], audit=audited), alike[300:], fpir=0.1)
     assert "audit-too-lenient" in codes(found)
     assert np.mean(list(map(bool, found.searches))) <= 0.1

@@ -114,6 +114,11 @@ class Embeddings:
     vectors: Floats
     marks: tuple[Mark, ...] = ()
 
+    @property
+    def mapped_by(self) -> str:
+        """Names the mitigations whose marks the vectors carry, in order. It is empty if they carry none."""
+        return ", then ".join(f"{mark.method} ({mark.people.salt.hex()[:12]})" for mark in self.marks)
+
     def found(self) -> Bools:
         """Marks the rows in which a face was found."""
         return ~np.isnan(self.vectors[:, 0])

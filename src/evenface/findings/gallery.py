@@ -50,7 +50,7 @@ def enrolled_copies_not_counted(*, faces: int) -> Text:
     )
 
 
-# Encoders that could not be compared.
+# Pipelines that could not be compared.
 
 
 @finding("encoder-unchecked", "warning")
@@ -67,6 +67,24 @@ def gallery_names_no_encoder(*, offered_encoder: str) -> Text:
     return Text(
         "The gallery was made from embeddings that did not say which encoder made them. Unless it was "
         f"{offered_encoder}, these scores mean nothing."
+    )
+
+
+@finding("detector-unchecked", "warning")
+def embeddings_name_no_detector(*, detector: str) -> Text:
+    return Text(
+        f"The enrolled embeddings do not say which face detector made them. Unless it was {detector}, the "
+        "threshold can let in far more impostors.",
+        "To have it checked, enrol the photos, or the folder that `evenface embed` wrote.",
+    )
+
+
+@finding("mapping-unchecked", "warning")
+def offered_faces_carry_no_mark(*, mapped_by: str) -> Text:
+    return Text(
+        f"The gallery's embeddings were mapped by {mapped_by}, and these do not say that they were. Unless "
+        "they were, the threshold does not hold for them.",
+        "Give the .npy file that `evenface apply` wrote.",
     )
 
 

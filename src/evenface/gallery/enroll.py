@@ -17,6 +17,7 @@ from evenface.core.paths import spelled
 from evenface.core.terms import terms_for
 from evenface.core.words import exact_percent, listing, plural
 from evenface.findings import gallery as found
+from evenface.gallery.audited_rate import check_audited_rate
 from evenface.gallery.inputs import Offered, read_offered
 from evenface.gallery.keys import about_key
 from evenface.gallery.mitigation import keep_copy, open_given
@@ -153,6 +154,7 @@ def _without_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollRe
         if thresholds := _given_thresholds(options, audit, settings):
             settings = Settings(_with_audited_detector(settings.pipeline, audited), thresholds)
             store.record(settings)
+            check_audited_rate(store, mitigation)
         too_few_photos, findings = _check_photos(store, settings)
         people, faces = store.counts()
     if settings.thresholds is None:
@@ -200,16 +202,20 @@ def _add_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollResult
         added = store.add(owners, vectors, groups)
         changed = owners if recorded.thresholds else None
         too_few_photos, about_photos = _check_photos(store, settings, changed)
+        check_audited_rate(store, offered.mitigation, owners)
         people, faces = store.counts()
 
     without_face = tuple(compress(offered.names(), ~offered.has_face))
     findings += [*about_photos, *_mitigation_findings(offered)]
+    if (detector := settings.pipeline.expected_detector) and not offered.pipeline.detector:
+        findings.append(found.embeddings_name_no_detector(detector=detector))
     if makes_key:
         findings.append(found.key_made())
     if without_face:
         findings.append(found.inputs_not_enrolled(inputs=len(without_face)))
     if settings.thresholds is None:
         findings.append(found.gallery_without_threshold())
+    findings += [*offered.findings, *about_key(options.key), *_caveats(settings, audited)]
     return EnrollResult(
         added=added,
         already_enrolled=len(vectors) - added,
@@ -218,13 +224,15 @@ def _add_faces(options: EnrollOptions, audit: SavedAudit | None) -> EnrollResult
         faces=faces,
         settings=settings,
         too_few_photos=too_few_photos,
-        findings=(*findings, *offered.findings, *about_key(options.key), *_caveats(settings, audited)),
+        findings=tuple(dict.fromkeys(findings)),
     )
 
 
 def _with_audited_detector(pipeline: Pipeline, audited: Pipeline | None) -> Pipeline:
     """Gives the audit's detector to a gallery that knows of none, so that later photos are held to it."""
-    return replace(pipeline, detector=audited.detector) if audited and not pipeline.detector else pipeline
+    if audited is None or pipeline.expected_detector:
+        return pipeline
+    return replace(pipeline, audited_detector=audited.detector)
 
 
 def _given_thresholds(
@@ -285,8 +293,10 @@ def _check_photos(
 
 def _caveats(settings: Settings, audited: Pipeline | None) -> Iterator[Finding]:
     """Gives each reason why the threshold may not hold. `audited` is of an audit that was just given."""
-    if audited and not audited.detector and (detector := settings.pipeline.detector):
+    if audited and not audited.detector and (detector := settings.pipeline.expected_detector):
         yield found.audit_names_no_detector(gallery_detector=detector)
+    if detector := settings.pipeline.audited_detector:
+        yield found.embeddings_name_no_detector(detector=detector)
     if settings.thresholds is not None:
         yield from settings.thresholds.caveats
 

@@ -172,7 +172,8 @@ def read_offered(options: OfferOptions, audited: Pipeline | None = None) -> Offe
     raw = embeddings.vectors
     if table is not None:
         findings += about_files([table.origin.record("faces", len(table))])
-    pipeline = Pipeline(raw.shape[1], encoder, mitigation_record, record.detector if record else None)
+    detector = record.detector if record else None
+    pipeline = Pipeline(raw.shape[1], encoder, mitigation_record, detector, mapped_by=embeddings.mapped_by)
     return Offered(raw, table or own, pipeline, mitigation, tuple(findings))
 
 

@@ -72,8 +72,9 @@ def _check_crops(embedded: EmbedResult) -> None:
 
 def _recorded_settings(recorded: Pipeline, given: dict[str, Any]) -> dict[str, Any]:
     """Gives the options of `embed` that the gallery decides, and refuses a contrary one before any work."""
-    check_detector(recorded.detector, given.get("detector"))
-    settings: dict[str, Any] = {"detector": recorded.detector} if recorded.detector else {}
+    detector = recorded.expected_detector
+    check_detector(detector, given.get("detector"))
+    settings: dict[str, Any] = {"detector": detector} if detector else {}
     if recorded.encoder is None:
         return settings
     name, identity = recorded.encoder.name, recorded.encoder.fingerprint or ""

@@ -18,13 +18,21 @@ from evenface.photos.responses import encoders_differ
 class Pipeline:
     """What made the vectors. `dimension` is the encoder's, before any mitigation.
 
-    `detector` is None where neither `embed` nor an audit recorded it, as in a gallery of release 0.1.0.
+    `detector` is None where the vectors did not state it, and `audited_detector` then has the audit's.
+    `mapped_by` names the marks that `apply` had left on them. It is None where release 0.1.0 did not look.
     """
 
     dimension: int
     encoder: Component | None
     mitigation: Component | None
     detector: str | None = None
+    audited_detector: str | None = None
+    mapped_by: str | None = None
+
+    @property
+    def expected_detector(self) -> str | None:
+        """The detector that new faces are held to."""
+        return self.detector or self.audited_detector
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,8 @@ class Thresholds:
 
     `audit_sha256` is None for a threshold that was typed in. `caveats` come with every decision.
     `policy` is None where each face is decided alone, against any number of enrolled photos. Under one,
-    two of a person's faces are one photo if their cosine is above `copy_cosine`.
+    two of a person's faces are one photo if their cosine is above `copy_cosine`. `fmr_high` is the
+    upper limit of the FMR that the audit measured, and `group_fmr_high` the highest such limit in a group.
     """
 
     verification: float
@@ -53,6 +62,8 @@ class Thresholds:
     caveats: tuple[Finding, ...]
     policy: Policy | None = None
     copy_cosine: float | None = None
+    fmr_high: float | None = None
+    group_fmr_high: float = 0.0
 
     def in_words(self) -> str:
         policy = f" for {self.policy.in_words()}" if self.policy else ""
@@ -78,7 +89,7 @@ class ChosenThreshold:
 
 
 def check_pipeline(recorded: Pipeline, offered: Pipeline) -> tuple[Finding, ...]:
-    """Refuses faces from another pipeline, and warns where only one side says which encoder it used."""
+    """Refuses faces from another pipeline, and warns where only one side says how they were made."""
     check_mitigation(recorded.mitigation, offered.mitigation)
     remedy = "Use the gallery's encoder, or enrol everyone again in a new gallery."
     if recorded.encoder and offered.encoder and encoders_differ(recorded.encoder, offered.encoder):
@@ -91,7 +102,33 @@ def check_pipeline(recorded: Pipeline, offered: Pipeline) -> tuple[Finding, ...]
         raise InputError(
             problem, remedy, code="other-dimension", gallery=recorded.dimension, given=offered.dimension
         )
-    check_detector(recorded.detector, offered.detector)
+    check_detector(recorded.expected_detector, offered.detector)
+    findings = (*_check_marks(recorded, offered), *_unchecked_encoder(recorded, offered))
+    if recorded.audited_detector:
+        return (*findings, found.embeddings_name_no_detector(detector=recorded.audited_detector))
+    return findings
+
+
+def _check_marks(recorded: Pipeline, offered: Pipeline) -> tuple[Finding, ...]:
+    """Refuses vectors that `apply` mapped otherwise than the gallery's. A copy may have lost its mark."""
+    if recorded.mapped_by in (None, offered.mapped_by):
+        return ()
+    if recorded.mapped_by and not offered.mapped_by and not offered.detector:
+        return (found.offered_faces_carry_no_mark(mapped_by=recorded.mapped_by),)
+    raise InputError(
+        f"the gallery's embeddings {_mapping(recorded)}, but these {_mapping(offered)}",
+        "Give embeddings that were made as the gallery's were, or enrol everyone again in a new gallery.",
+        code="other-mitigation",
+        gallery=recorded.mapped_by,
+        given=offered.mapped_by,
+    )
+
+
+def _mapping(pipeline: Pipeline) -> str:
+    return f"were mapped by {pipeline.mapped_by}" if pipeline.mapped_by else "carry no mark of `apply`"
+
+
+def _unchecked_encoder(recorded: Pipeline, offered: Pipeline) -> tuple[Finding, ...]:
     if recorded.encoder and not offered.encoder:
         return (found.offered_faces_name_no_encoder(gallery_encoder=recorded.encoder.name),)
     if offered.encoder and not recorded.encoder:
@@ -144,12 +181,22 @@ def check_audited(gallery: Pipeline, audited: Pipeline, file: object) -> None:
     # An audit may know its mitigation by the file's name and its encoder by the system's, so hashes count.
     if _fingerprint(gallery.mitigation) != _fingerprint(audited.mitigation):
         raise refusal("mitigation")
+    if audited.mapped_by not in (None, gallery.mapped_by or ""):
+        raise InputError(
+            f"the audited embeddings {_mapping(audited)}, but those given to the gallery "
+            f"{_mapping(gallery)}, so the audited threshold does not hold for them",
+            "Give `audit` and `enroll` the encoder's own embeddings, with the same --mitigation or none.",
+            file=file,
+            code="audit-of-other-mitigation",
+            gallery=gallery.mapped_by,
+            given=audited.mapped_by,
+        )
     if gallery.dimension != audited.dimension:
         raise refusal("dimension")
     ours, theirs = gallery.encoder, audited.encoder
     if ours and ours.fingerprint and theirs and encoders_differ(ours, theirs):
         raise refusal("encoder")
-    check_audited_detector(gallery.detector, audited.detector, file)
+    check_audited_detector(gallery.expected_detector, audited.detector, file)
 
 
 def check_audited_detector(gallery: str | None, audited: str | None, file: object = None) -> None:

@@ -167,6 +167,13 @@ class Store:
         ).fetchone()
         return people, faces
 
+    def some_people(self, most: int, rng: np.random.Generator) -> list[str]:
+        """Draws up to `most` people by their faces, without reading a large gallery through."""
+        (last,) = self.connection.execute("SELECT coalesce(max(rowid), 0) FROM faces").fetchone()
+        query = "SELECT person FROM faces WHERE rowid > ? ORDER BY rowid LIMIT 1"
+        rows = rng.choice(last, min(last, most), replace=False).tolist()
+        return sorted({self.connection.execute(query, [row]).fetchone()[0] for row in rows})
+
     def add_group_column(self) -> None:
         self.connection.execute("ALTER TABLE faces ADD COLUMN group_name TEXT")
 

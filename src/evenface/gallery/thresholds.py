@@ -27,6 +27,7 @@ from evenface.render.result import Result
 _ROUNDING = 1e-9  # a threshold that refuses a cosine of 1 lies just above it
 _COPY_COSINE = 0.99  # where the threshold is an adjusted score, and so says nothing of strangers' cosines
 _MOST_UNCHOSEN_FMR = 0.1  # a threshold that accepts more impostors, with no such target, is likelier a slip
+_BEFORE_MARKS = "0.1.0"  # the release whose audits do not say whether `apply` had mapped the vectors
 _GIVE_AN_AUDIT = "Give the audit.json that `evenface audit -o DIR` wrote."
 
 
@@ -116,7 +117,16 @@ def audited_thresholds(
         caveats=tuple(_caveats(audit, point)),
         policy=policy,
         copy_cosine=copy_cosine if policy else None,
+        fmr_high=point.overall.fmr.high,
+        group_fmr_high=_worst_group_fmr(point),
     )
+
+
+def _worst_group_fmr(point: OperatingPoint) -> float:
+    """Gives the highest upper limit of a group's FMR, since a gallery's people may all be of that group."""
+    rates = [each.fmr for each in point.groups.values()]
+    rates += [row[group] for group, row in point.fmr_matrix.items() if group in row]
+    return max((rate.high for rate in rates if rate.high is not None), default=0.0)
 
 
 def _policy(audit: Audit, file: object) -> Policy | None:
@@ -273,6 +283,7 @@ def audited_pipeline(saved: SavedAudit, system_name: str | None, gallery_dimensi
     shapes = (file.note("vectors") for file in provenance.inputs if file.role == "embeddings")
     dimensions = {shape["dimension"] for shape in shapes if shape}
     encoder = recorded("encoders")
+    sees_marks = _is_of_embeddings(saved.audit) and provenance.versions.get("evenface") != _BEFORE_MARKS
     files = () if system.unmitigated else provenance.inputs
     mitigation = next((file for file in files if file.role == "mitigation"), None)
     return Pipeline(
@@ -280,6 +291,7 @@ def audited_pipeline(saved: SavedAudit, system_name: str | None, gallery_dimensi
         encoder=Component(recorded("encoder_names") or system.name, encoder) if encoder else None,
         mitigation=Component(mitigation.name, f"sha256:{mitigation.sha256}") if mitigation else None,
         detector=recorded("detectors"),
+        mapped_by=(recorded("mapped_by") or "") if sees_marks else None,
     )
 
 
