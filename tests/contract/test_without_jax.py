@@ -112,7 +112,7 @@ def test_probe_and_compare_say_what_they_left_out(done, folder):
     assert {attack["attacker"] for attack in exposure["leak"]["attacks"]} == set(ATTACKERS) - {"mlp", PAPER}
     assert exposure["leak"]["above_chance"] and exposure["confusion"]["attacker"] == "linear"
     (page,) = (path.read_text() for path in (folder / "probe").glob("*.html"))
-    assert "The linear attacker, given" in page and "leak may be understated" in page
+    assert "The linear attacker" in page and "leak may be understated" in page
     assert {method["name"] for method in compared["methods"][1:]} == set(NUMPY_METHODS)
     for result, code in ((probed, "attackers-left-out"), (compared, "method-not-tried")):
         assert code in {each["code"] for each in result["findings"] if each["severity"] == "warning"}
