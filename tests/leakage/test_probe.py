@@ -81,6 +81,20 @@ def test_networks_learn_the_crossing_alone_unless_it_lacks_some_faces(monkeypatc
     assert found["gender"].confusion.shares["female"]["female"] > 0.99
 
 
+def test_after_a_mitigation_networks_learn_each_attribute(monkeypatch):
+    learnt = set()
+
+    def network(training):
+        learnt.add(training.classes)
+        return ATTACKERS["linear"](training)
+
+    monkeypatch.setitem(ATTACKERS, "paper-mlp", network)
+    fitted, group = (POPULATION.faces["fold"] <= 2).to_numpy(), ["gender", "ethnicity"]
+    fix = evenface.fit(VECTORS[fitted], FACES.filter(fitted), group=group, method="leace")
+    evenface.probe(VECTORS, FACES, group=group, mitigation=fix)
+    assert learnt == {2, 4, 8}
+
+
 def test_the_report_is_sound_and_names_stay_text(mitigated, tmp_path, browser):
     mitigated.save(tmp_path)
     text = check_page(browser, tmp_path / "report.html")

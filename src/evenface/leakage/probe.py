@@ -141,12 +141,16 @@ def probe_reading(
     versions = [outsiders.after(original)]
     if protection.transform is not None:
         versions.append(protection.transform(versions[0]))
+    mapped = versions[-1] if protection.name else None
     fold, redrawn = folds_among(faces, tested, seed)
     own_splits = with_fitted(cross_validation(fold, tested), ~tested)
     blanks = {name: outsiders.guesses(name, target, faces.person.codes) for name, target in targets.items()}
     splits = {name: outsiders.splits(own_splits, blank, seed) for name, blank in blanks.items()}
     with progress("Training attackers", len(versions) * sum(map(len, splits.values()))) as advance:
-        guesses = [_attacked(vectors, blanks, splits, attackers, seed, advance) for vectors in versions]
+        guesses = [
+            _attacked(vectors, blanks, splits, attackers, seed, advance, is_mapped=vectors is mapped)
+            for vectors in versions
+        ]
         exposures = {
             name: _exposure(versions[-1], guesses[0][name], guesses[-1][name], splits[name], seed)
             for name in targets
@@ -251,15 +255,18 @@ def _attacked(
     attackers: Collection[str],
     seed: int,
     advance: Callable[[float], None],
+    *,
+    is_mapped: bool,
 ) -> dict[str, Guesses]:
     """Attacks every attribute of these vectors.
 
     The networks take most of the time. So they learn only the crossing, which comes last, wherever a guess
-    at it is also one at the attribute: whoever is taken for an Asian woman is taken for a woman.
+    at it is also one at the attribute: whoever is taken for an Asian woman is taken for a woman. After a
+    mitigation too little of the crossing may be left to learn, so there they learn each attribute itself.
     """
     guesses = {name: replace(blank, made={}) for name, blank in blanks.items()}
-    *_, finest = guesses.values()
-    coarser = [each for each in guesses.values() if each is not finest and each.follows_from(finest)]
+    *others, finest = guesses.values()
+    coarser = [] if is_mapped else [each for each in others if each.follows_from(finest)]
     # Jobs with networks and without take turns, so that one core has work while the other compiles them.
     jobs = [
         (each, vectors, replace(split, leaves_out=split.leaves_out | NETWORKS) if each in coarser else split)
