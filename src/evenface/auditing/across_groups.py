@@ -9,8 +9,7 @@ from itertools import combinations, zip_longest
 
 import numpy as np
 
-from evenface.auditing.report.outcome import is_at
-from evenface.auditing.result import GateCheck
+from evenface.auditing.result import GateCheck, is_at
 from evenface.auditing.rules import rule_of
 from evenface.core.estimates import Estimate, Rate
 from evenface.core.words import percent

@@ -8,6 +8,7 @@ from evenface.core.policy import Policy
 from evenface.core.provenance import Provenance
 from evenface.metrics.results import (
     Difference,
+    OperatingPoint,
     SkinTones,
     System,
 )
@@ -135,3 +136,9 @@ class Audit:
     provenance: Provenance
     group_names: dict[str, str] = field(default_factory=dict)
     about: dict[str, str] = field(default_factory=dict)
+
+
+def is_at(check: GateCheck, point: OperatingPoint) -> bool:
+    """Whether a check was judged at this operating point."""
+    same_target = (check.target_fmr, check.target_fnmr) == (point.target_fmr, point.target_fnmr)
+    return same_target and check.threshold is not None and check.threshold == point.threshold

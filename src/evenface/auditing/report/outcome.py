@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from evenface.auditing.result import Audit, Gate, GateCheck, GateOutcome
+from evenface.auditing.result import Audit, Gate, GateCheck, GateOutcome, is_at
 from evenface.auditing.rules import RISES, rule_of
 from evenface.core import words
 from evenface.core.estimates import Finding
@@ -40,11 +40,6 @@ def checks_of(audit: Audit, system: str | None = None) -> list[GateCheck]:
 def checks_at(audit: Audit, system: System, point: OperatingPoint) -> list[GateCheck]:
     """Lists the checks that were judged at one of a system's operating points, worst outcome first."""
     return [check for check in checks_of(audit, system.name) if is_at(check, point)]
-
-
-def is_at(check: GateCheck, point: OperatingPoint) -> bool:
-    same_target = (check.target_fmr, check.target_fnmr) == (point.target_fmr, point.target_fnmr)
-    return same_target and check.threshold is not None and check.threshold == point.threshold
 
 
 def is_on_a_rise(check: GateCheck) -> bool:

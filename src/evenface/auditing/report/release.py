@@ -10,7 +10,6 @@ from evenface.auditing.report.outcome import (
     checks_at,
     checks_of,
     deciding_check,
-    is_at,
     is_on_a_rise,
     passed,
     rises_not_limited,
@@ -27,7 +26,7 @@ from evenface.auditing.report.view import (
     threshold_words,
     views,
 )
-from evenface.auditing.result import Audit, GateCheck
+from evenface.auditing.result import Audit, GateCheck, is_at
 from evenface.auditing.rules import rule_of
 from evenface.auditing.unlimited_rises import uncounted_in
 from evenface.core import words
