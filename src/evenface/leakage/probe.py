@@ -141,7 +141,7 @@ def probe_reading(
     versions = [outsiders.after(original)]
     if protection.transform is not None:
         versions.append(protection.transform(versions[0]))
-    mapped = versions[-1] if protection.name else None
+    mapped = versions[-1] if protection.name or protection.fitted else None
     fold, redrawn = folds_among(faces, tested, seed)
     own_splits = with_fitted(cross_validation(fold, tested), ~tested)
     blanks = {name: outsiders.guesses(name, target, faces.person.codes) for name, target in targets.items()}
