@@ -10,7 +10,7 @@ from evenface.comparison.gini import gini_change
 from evenface.comparison.pairs import ComparedPairs, too_few_impostors
 from evenface.comparison.refusals import refusal_changes
 from evenface.comparison.result import Change, DetCurve, Performance, Target
-from evenface.core.arrays import Bools, Floats
+from evenface.core.arrays import Bools, Floats, Ints
 from evenface.core.data import Pairs
 from evenface.core.estimates import Estimate
 from evenface.core.parallel import thread_map
@@ -33,8 +33,21 @@ from evenface.stats.thresholds import SortedScores, threshold_for
 _DET_STEPS = 32  # thresholds on a DET curve: about five for each tenfold step in FMR
 
 
-def margins(scores: Floats, pairs: Pairs, targets: Sequence[float]) -> list[Floats]:
-    """Gives, for each target, each score less its threshold on the folds that the pair has nobody from."""
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """Holds the scores and a threshold for each fold pair. All targets share the scores, to save memory."""
+
+    scores: Floats
+    fold_pair: Ints
+    thresholds: Floats
+
+    def array(self) -> Floats:
+        """Gives each score less its threshold, so that it matches from 0."""
+        return self.scores - self.thresholds.take(self.fold_pair)
+
+
+def margins(scores: Floats, pairs: Pairs, targets: Sequence[float]) -> list[Margins]:
+    """Sets each pair's threshold for each target, on the folds that the pair has nobody from."""
     assert pairs.fold is not None
     folds = len(pairs.fold.names)
     fold_pair = fold_pair_of(pairs.fold.codes.reshape(len(pairs), -1), folds)
@@ -50,14 +63,14 @@ def margins(scores: Floats, pairs: Pairs, targets: Sequence[float]) -> list[Floa
         if not other_impostors.total:
             raise too_few_impostors()
         thresholds[:, each] = [threshold_for(target, other_impostors, other_genuine) for target in targets]
-    return [scores - row.take(fold_pair) for row in thresholds]
+    return [Margins(scores, fold_pair, row) for row in thresholds]
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOutPoint:
     """Holds one method at one target, on one set of pairs: as it was counted, and as an audit shows it."""
 
-    margins: Floats
+    margins: Margins
     point: Point
     shown: OperatingPoint
 
@@ -79,13 +92,13 @@ class PairEvaluator:
         self.pair_list = PairList(self.pairs, seed)
         self._impostors, self._seed = impostors, seed
 
-    def margins(self, scores: Floats, targets: Sequence[float]) -> list[Floats]:
+    def margins(self, scores: Floats, targets: Sequence[float]) -> list[Margins]:
         """Gives the chosen pairs' margins at each target, from the scores of all pairs."""
         return margins(scores[self.chosen], self.pairs, targets)
 
-    def read(self, margin: Floats, target: float) -> HeldOutPoint:
+    def read(self, margin: Margins, target: float) -> HeldOutPoint:
         """Measures the error rates of margins, which match from 0."""
-        error_rates = ErrorRates(self.pair_list.trials(margin), self._impostors)
+        error_rates = ErrorRates(self.pair_list.trials(margin.array()), self._impostors)
         (false_matches,) = error_rates.trials.impostors.count_errors([0.0])
         # Naming the target makes the limits allow for the threshold having been fitted.
         point = error_rates.read(0.0, false_matches, target)
@@ -93,9 +106,9 @@ class PairEvaluator:
         shown = operating_point(error_rates, point, FmrMatrix(error_rates), Units(), significance, self._seed)
         return HeldOutPoint(margin, point, shown)
 
-    def det_curves(self, margin: Floats) -> tuple[DetCurve, dict[str, DetCurve]]:
+    def det_curves(self, margin: Margins) -> tuple[DetCurve, dict[str, DetCurve]]:
         """Counts errors overall and by group, at 0 and at margins where false matches rise by even steps."""
-        error_rates = ErrorRates(self.pair_list.trials(margin), self._impostors)
+        error_rates = ErrorRates(self.pair_list.trials(margin.array()), self._impostors)
         impostors, genuine = error_rates.impostors, error_rates.genuine
         overall = impostors.subset_scores[0]
         steps = overall.last_exceeding(np.geomspace(1, max(overall.total, 1), _DET_STEPS).round() - 1)
@@ -164,7 +177,9 @@ class Evaluators:
         )
         if method is baseline:
             return figures
-        flips, by_group = count_flips(baseline.within.margins, method.within.margins, self.within.pairs)
+        flips, by_group = count_flips(
+            baseline.within.margins.array(), method.within.margins.array(), self.within.pairs
+        )
         return replace(figures, change=self.change(method, baseline), flips=flips, group_flips=by_group)
 
     def change(self, method: MethodAtTarget, baseline: MethodAtTarget, z: float = TWO_SIDED) -> Change:

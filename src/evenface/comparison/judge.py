@@ -69,7 +69,9 @@ class Judge:
             return ()
         within = self._evaluators.within
         face_rows = self._setup.rows[self._setup.protocol.face_rows[within.chosen]]
-        return nearest_flips(before.within.margins, after.within.margins, within.pairs, face_rows)
+        return nearest_flips(
+            before.within.margins.array(), after.within.margins.array(), within.pairs, face_rows
+        )
 
     def _evidence(self, after: MethodAtTarget, point: Performance, guesses: dict[str, Guesses]) -> Evidence:
         """Finds what the paired intervals show at the headline target, where `point` has the figures."""

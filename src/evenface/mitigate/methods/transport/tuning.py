@@ -9,7 +9,7 @@ import numpy as np
 from evenface.core.arrays import Bools, Floats
 from evenface.core.parallel import thread_map
 from evenface.core.progress import progress
-from evenface.core.vectors import unit
+from evenface.core.vectors import sums_by, unit
 from evenface.mitigate.method import Fitted, FoldMap, Tensors, Training
 from evenface.mitigate.methods.fnmr_cost import Baseline
 from evenface.mitigate.methods.gaussians import classify
@@ -167,26 +167,28 @@ def even_offsets(training: Training, folds: Sequence[ValidationFold], maps: Sequ
     """
     by_value = [level == value for level in training.levels.T for value in np.unique(level)]
     sets = np.unique(np.concatenate([by_value, np.eye(training.groups, dtype=bool)]), axis=0)  # of groups
-    scores: list[list[Floats]] = [[] for _ in sets]
-    shares = np.zeros(sets.shape)  # how much of each group's offset the faces of each set receive
-    for fold, tensors in zip(folds, maps, strict=True):
-        after, probability = fold.mapped(tensors), classify(tensors, fold.unseen.vectors)[0]
-        for index, in_set in enumerate(sets):
-            rows = np.flatnonzero(in_set[after.group])
-            scores[index].append(impostor_scores(after, rows))
-            shares[index] += probability[rows].sum(axis=0)
-
-    pooled = [np.sort(np.concatenate(parts)) for parts in scores]
-    known = np.array([len(part) * _TAIL >= _LEAST_IN_TAIL for part in pooled])
+    mapped = [fold.mapped(tensors) for fold, tensors in zip(folds, maps, strict=True)]
+    probability = np.concatenate(
+        [classify(tensors, fold.unseen.vectors)[0] for fold, tensors in zip(folds, maps, strict=True)]
+    )
+    # How much of each group's offset the faces of each set receive.
+    shares = sets @ sums_by(np.concatenate([faces.group for faces in mapped]), probability, training.groups)
+    pairs, tail = np.transpose([_impostor_tail(mapped, in_set) for in_set in sets])
+    known = pairs * _TAIL >= _LEAST_IN_TAIL
     if known.sum() < 2:
         return np.zeros(training.groups)
-    pooled = [part for part, enough in zip(pooled, known, strict=True) if enough]
-    tail = np.array([part[-int(len(part) * _TAIL) :].mean() for part in pooled])
+    pairs, tail = pairs[known], tail[known]
     people = np.array([len(np.unique(training.person[in_set[training.group]])) for in_set in sets[known]])
-    pairs = np.array([len(part) for part in pooled])
     precision = 1 / (tail_variance(people, pairs) + _LEAST_TAIL_ERROR**2)
     # The last unknown is the level at which the tails meet, which is not shrunk.
     design = np.c_[shares[known] / shares[known].sum(axis=1, keepdims=True), np.ones(len(tail))]
     ridge = np.diag([1 / _OFFSET_PRIOR**2] * training.groups + [0])
     solved: Floats = np.linalg.solve((design.T * precision) @ design + ridge, (design.T * precision) @ -tail)
     return solved[:-1]
+
+
+def _impostor_tail(folds: Sequence[Training], in_set: Bools) -> tuple[int, float]:
+    """Counts the impostor pairs that are scored among a set of groups, and gives the mean of the highest."""
+    scores = np.concatenate([impostor_scores(faces, np.flatnonzero(in_set[faces.group])) for faces in folds])
+    top = int(len(scores) * _TAIL)
+    return len(scores), float(np.partition(scores, -top)[-top:].mean()) if top else np.nan
