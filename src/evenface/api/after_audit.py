@@ -102,7 +102,8 @@ def _plan(audit: "evenface.AuditResult", options: AuditOptions) -> Step | None:
     if options.has_policy or options.transaction is not None:  # which a plan refuses
         return None
     from evenface.auditing.planning.demands import leaves_room, more_data_would_settle
-    from evenface.auditing.report.outcome import checks_at, is_at
+    from evenface.auditing.report.outcome import checks_at
+    from evenface.auditing.result import is_at
     from evenface.auditing.rules import parse_rules
 
     unmet = [check for check in audit.gate.checks if check.outcome != "pass"]
