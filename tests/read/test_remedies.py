@@ -193,7 +193,11 @@ IN_WORDS = [
     Case(
         "no-score-column",
         T,
-        {T: BARE.with_columns(score=pl.format('{{"s": {}}}', "score")).rename({"score": "r"})},
+        {
+            T: BARE.with_columns(pl.struct(s="score").struct.json_encode().alias("score")).rename(
+                {"score": "r"}
+            )
+        },
         "--score r.s",
     ),
     Case(
